@@ -1,0 +1,28 @@
+"""Graphs for dynamical systems: builders, conversion, file readers and Laplacian spectra."""
+
+from ._complement import complement
+from ._convert import as_topology
+from ._errors import TopologyError
+from ._random import barabasi_albert, erdos_renyi, watts_strogatz
+from ._regular import complete, empty, ladder, lattice, path, prism, ring, star, tree, wheel
+from ._topology import Topology
+
+__all__ = [
+    "Topology",
+    "TopologyError",
+    "as_topology",
+    "barabasi_albert",
+    "complement",
+    "complete",
+    "empty",
+    "erdos_renyi",
+    "ladder",
+    "lattice",
+    "path",
+    "prism",
+    "ring",
+    "star",
+    "tree",
+    "watts_strogatz",
+    "wheel",
+]

@@ -1,0 +1,102 @@
+"""The canonical form of a list of edges, on arrays of node positions."""
+
+from typing import Any
+
+import numpy as np
+
+from ._errors import TopologyError
+
+EdgeArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """Return a view of `array` that cannot be made writable again."""
+    array = array if array.flags.owndata else array.copy()
+    array.setflags(write=False)
+    return array.view()
+
+
+def pair_keys(sources: np.ndarray, targets: np.ndarray, size: int, directed: bool) -> np.ndarray:
+    """Give each pair one integer, which sorts by (source, target)."""
+    if not directed:
+        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+    return sources.astype(np.int64, copy=False) * size + targets
+
+
+def canonical_edges(size: int, sources: Any, targets: Any, weights: Any, directed: bool) -> EdgeArrays:
+    """Sort the edges, add up repeats and drop zero weights. The result shares no memory with the input."""
+    sources, targets = _positions("sources", sources, size), _positions("targets", targets, size)
+    if len(sources) != len(targets) or (weights is not None and np.shape(weights) != sources.shape):
+        raise TopologyError("sources, targets and weights must have one entry for each edge.")
+    keys = pair_keys(sources, targets, size, directed)
+    if weights is None:
+        keys.sort()
+        keys, totals = _add_repeats(keys, np.ones(len(keys)))
+    else:
+        order = keys.argsort(kind="stable")
+        keys, totals = _add_repeats(keys[order], real_weights(weights)[order])
+        if not totals.all():
+            keys, totals = keys[totals != 0], totals[totals != 0]
+    sources = keys // size
+    return frozen(sources.astype(np.int32)), frozen((keys - sources * size).astype(np.int32)), frozen(totals)
+
+
+def real_weights(values: Any) -> np.ndarray:
+    """Return `values` as finite float64 numbers. Text such as "0.5" passes."""
+    try:
+        if np.iscomplexobj(values) or np.asarray(values).dtype.kind in "mM":
+            raise TypeError(f"these are of type {np.asarray(values).dtype}")
+        weights = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TopologyError(
+            f"Edge weights must be real numbers ({error}). Convert them, or pass weight=None to drop them."
+        ) from None
+    if not np.isfinite(weights).all():
+        raise TopologyError(
+            f"Edge weights must be finite, but one is {weights[~np.isfinite(weights)][0]}. "
+            "Replace it with a number, or with 0 for no edge."
+        )
+    return weights
+
+
+def all_edges_except(size: int, missing: EdgeArrays, directed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """List, in canonical order, the pairs of distinct nodes that are not in `missing`."""
+    present = ~np.eye(size, dtype=bool) if directed else ~np.tri(size, dtype=bool)
+    present[missing[0], missing[1]] = False
+    sources, targets = np.nonzero(present)
+    return sources.astype(np.int32), targets.astype(np.int32)
+
+
+def both_ways(sources: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> EdgeArrays:
+    """Turn undirected edges into arcs. A self-loop counts once."""
+    links = sources != targets
+    return (
+        np.concatenate([sources, targets[links]]),
+        np.concatenate([targets, sources[links]]),
+        np.concatenate([weights, weights[links]]),
+    )
+
+
+def _positions(name: str, values: Any, size: int) -> np.ndarray:
+    positions = np.asarray(values)
+    if positions.size == 0:
+        return np.empty(0, dtype=np.int64)
+    if (
+        positions.ndim != 1
+        or positions.dtype.kind not in "iu"
+        or positions.min() < 0
+        or positions.max() >= size
+    ):
+        raise TopologyError(
+            f"{name} must be node positions from 0 to {size - 1}. For labels, use tp.as_topology(edge_table)."
+        )
+    return positions if positions.dtype.kind == "i" else positions.astype(np.int64)
+
+
+def _add_repeats(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    is_new = keys[1:] != keys[:-1]
+    if is_new.all():
+        return keys, weights
+    starts = np.flatnonzero(np.concatenate([[True], is_new]))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return keys[starts], real_weights(np.add.reduceat(weights, starts))

@@ -1,0 +1,99 @@
+"""Graphs from pandas: a table of edges, or a labelled adjacency matrix."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ._errors import TopologyError
+from ._rules import Weight, check_options, from_edges, from_matrix, weight_name
+from ._topology import Topology
+
+_END_NAMES = [("source", "target"), ("from", "to"), ("src", "dst"), ("u", "v"), ("node1", "node2")]
+
+
+def from_frame(frame: pd.DataFrame, *, directed: bool | None, weight: Weight, rows: str) -> Topology:
+    """Tell an adjacency matrix from a table of edges, and convert it."""
+    columns = _columns_in_row_order(frame)
+    if _is_ambiguous(frame, is_labelled=columns is not None):
+        raise TopologyError(
+            "This square DataFrame could be a matrix or a table of edges. For edges, name two columns "
+            "source and target. For a matrix, give both axes the same labels, or pass frame.to_numpy()."
+        )
+    if columns is not None:
+        return from_matrix(
+            frame.to_numpy()[:, columns], frame.index, directed=directed, weight=weight, rows=rows
+        )
+    check_options(directed, rows, is_matrix=False)
+    return from_edge_table(frame, directed=directed, weight=weight)
+
+
+def from_edge_table(
+    table: pd.DataFrame,
+    *,
+    nodes: Iterable[Any] | None = None,
+    stated_directed: bool | None = None,
+    directed: bool | None = None,
+    weight: Weight = ...,
+    merge_mirrored: bool | None = None,
+) -> Topology:
+    """Build a graph from a table with a row for each edge. The keywords are those of `from_edges`.
+
+    The ends are the columns source and target in any letter case, else the first two. Without a column
+    named weight or value, the third column is the weight, unless it is text.
+    """
+    if table.shape[1] < 2 or not table.columns.is_unique:
+        raise TopologyError(
+            f"A table of edges needs source and target columns, each named once, not {list(table)}."
+        )
+    ends = end_columns(table.columns) or tuple(table.columns[:2])
+    others = [name for name in table.columns if name not in ends]
+    name = weight_name(others, weight)
+    if name is None and weight is ... and others and table.columns[2] == others[0]:
+        third = table[others[0]]
+        if third.dtype.kind not in "mM" and pd.to_numeric(third, errors="coerce").notna().any():
+            name = others[0]
+    return from_edges(
+        table[ends[0]],
+        table[ends[1]],
+        None if name is None else table[name].to_numpy(),
+        nodes=nodes,
+        stated_directed=stated_directed,
+        directed=directed,
+        merge_mirrored=merge_mirrored,
+    )
+
+
+def end_columns(names: Iterable[Hashable]) -> tuple[Hashable, Hashable] | None:
+    """Return the two column names that say source and target, if there are such."""
+    by_spelling = {str(name).strip().lower(): name for name in names}
+    for source, target in _END_NAMES:
+        if source in by_spelling and target in by_spelling:
+            return by_spelling[source], by_spelling[target]
+    return None
+
+
+def _columns_in_row_order(frame: pd.DataFrame) -> np.ndarray | None:
+    """Return where each row's label is among the columns, or None if the two differ."""
+    if frame.shape[0] != frame.shape[1] or not frame.columns.is_unique:
+        return None
+    # read_csv(index_col=0) gives integer rows and text columns.
+    for spell in (lambda label: label, str):
+        position = {spell(label): place for place, label in enumerate(frame.columns)}
+        if position.keys() == set(map(spell, frame.index)):
+            return np.array([position[spell(label)] for label in frame.index], dtype=int)
+    return None
+
+
+def _is_ambiguous(frame: pd.DataFrame, is_labelled: bool) -> bool:
+    is_numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
+    if frame.shape[0] != frame.shape[1] or not is_numeric:
+        return False
+    if not is_labelled:
+        return end_columns(frame.columns) is None and weight_name(frame.columns) is None
+    # pd.DataFrame of two pairs or three triples has matching labels by accident.
+    values = frame.to_numpy(dtype=float)
+    is_unnamed = isinstance(frame.index, pd.RangeIndex) and isinstance(frame.columns, pd.RangeIndex)
+    could_be_ids = (values[:, :2] == values[:, :2].round()).all() and (values[:, :2] > 1).any()
+    return is_unnamed and len(frame) in (2, 3) and bool(values.diagonal().any() and could_be_ids)

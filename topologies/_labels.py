@@ -1,0 +1,63 @@
+"""Node labels: how they are stored, ordered and digested."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ._checks import node_count
+from ._errors import TopologyError
+
+
+def label_index(labels: Iterable[Any]) -> pd.Index:
+    """Copy `labels` into a flat, unnamed Index. Tuples stay single labels."""
+    if isinstance(labels, pd.Index | pd.Series | np.ndarray) and labels.dtype.kind == "i":
+        return pd.Index(np.array(labels, dtype=np.int64))
+    values = list(labels.tolist() if hasattr(labels, "tolist") else labels)
+    index = pd.Index(values, tupleize_cols=False)
+    if index.dtype.kind == "f" and not all(isinstance(value, float) for value in values):
+        return pd.Index(values, dtype=object)  # Inference would turn the label 1 beside 2.5 into 1.0.
+    return index
+
+
+def node_index(labels: int | Iterable[Any]) -> pd.Index:
+    """Return the checked nodes of a graph, from their labels or their number. 0..n-1 is a RangeIndex."""
+    if isinstance(labels, int | np.integer):
+        if labels == 0:
+            raise TopologyError("The graph has no nodes. Give it at least one.")
+        return pd.RangeIndex(node_count(labels, name="The number of nodes"))
+    index = label_index(labels)
+    if len(index) == 0 or (index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))):
+        return node_index(len(index))
+    if index.hasnans:
+        raise TopologyError("A node's label is missing (None or NaN). Give every node a label.")
+    try:
+        repeated = index[index.duplicated()].tolist()
+    except TypeError as error:
+        raise TopologyError(f"Node labels must be numbers, strings or tuples ({error}).") from None
+    if repeated:
+        raise TopologyError(f"The label {repeated[0]!r} names more than one node. Give each node its own.")
+    return index
+
+
+def ascending_if_integers(labels: pd.Index) -> pd.Index:
+    """Sort integer labels, and leave any others in the order given."""
+    return labels.sort_values() if labels.inferred_type == "integer" else labels
+
+
+def label_bytes(nodes: pd.Index) -> bytes:
+    """Spell out the labels in a way that is the same in every process."""
+    if isinstance(nodes, pd.RangeIndex):
+        return b"range %d" % len(nodes)
+    if nodes.dtype.kind == "i":
+        return b"integers " + nodes.to_numpy(dtype="<i8").tobytes()
+    return _spelling(tuple(nodes.tolist())).encode()
+
+
+def _spelling(label: Any) -> str:
+    if isinstance(label, tuple):
+        return f"({','.join(map(_spelling, label))})"
+    if isinstance(label, frozenset):  # Its order follows string hashes, which differ between processes.
+        return f"{{{','.join(sorted(map(_spelling, label)))}}}"
+    return repr(label.item() if isinstance(label, np.generic) else label)
