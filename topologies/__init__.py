@@ -2,25 +2,33 @@
 
 from ._complement import complement
 from ._convert import as_topology
+from ._describe import describe
 from ._errors import TopologyError
+from ._files import read_numbers
 from ._random import barabasi_albert, erdos_renyi, watts_strogatz
 from ._regular import complete, empty, ladder, lattice, path, prism, ring, star, tree, wheel
+from ._spectrum import Spectrum, eigenvalues, spectrum
 from ._topology import Topology
 
 __all__ = [
+    "Spectrum",
     "Topology",
     "TopologyError",
     "as_topology",
     "barabasi_albert",
     "complement",
     "complete",
+    "describe",
+    "eigenvalues",
     "empty",
     "erdos_renyi",
     "ladder",
     "lattice",
     "path",
     "prism",
+    "read_numbers",
     "ring",
+    "spectrum",
     "star",
     "tree",
     "watts_strogatz",

@@ -1,0 +1,172 @@
+"""Work out from a table's first rows what separates its cells and where its data begin."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from .._errors import TopologyError
+from .headings import (
+    NUMBER,
+    SPREADSHEET_ERROR,
+    Row,
+    counts_from,
+    heads_edges,
+    heads_with_numbers,
+    is_value,
+)
+
+SPACES = " "
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces or tabs"}
+
+_SAMPLE_ROWS = 60
+_RECORD = re.compile(r'(?:(?<![^\n,;\t| ])"[^"]*"|[^\n"]+|")*\n?')  # a line break may stand inside quotes
+_SEVERAL_NUMBERS = re.compile(rf"{NUMBER}(?:\s+{NUMBER})+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The shape of a table. Rows are counted from 1, as in a spreadsheet."""
+
+    separator: str
+    titles: list[Row]
+    header: Row | None
+    first_row: int  # the first row of data,
+    offset: int  # and where it starts in the text
+    margin: int  # empty columns to the left
+    width: int  # columns in use, with the margin
+    padded_width: int  # with empty columns to the right too
+
+
+class _Record(NamedTuple):
+    row: int
+    offset: int
+    text: str
+
+
+def split_comments(text: str) -> tuple[str, list[str]]:
+    """Return the text with its comment lines left blank, and those lines."""
+    last_mark = max(text.rfind(mark) for mark in "#%`")
+    end = text.find("\n", max(last_mark, 0)) % (len(text) + 1)  # comments are mostly at the top: stop there
+    unmarked = [
+        line for line in text[: end + 4096].split("\n")[-_SAMPLE_ROWS:-1] if re.match(r"\s*[^#%\s]", line)
+    ]
+    # Among rows that start with names, "#tag" is one more name.
+    among_numbers = unmarked and re.match(r'\s*"?[-+.\d]', unmarked[-1])
+    hashed = rf"(?!{SPREADSHEET_ERROR})#(?![,;])" if among_numbers else r"#(?![^\s#])"
+    comment = re.compile(rf"^ *(?:%|```|\"?sep=|{hashed}).*", re.MULTILINE)
+    return comment.sub("", text[:end]) + text[end:], comment.findall(text, 0, end)
+
+
+def find_layout(text: str, comments: list[str]) -> Layout:
+    """Return the layout of a table whose comments have been blanked."""
+    every_record = (_Record(k, m.start(), m[0].strip("\n")) for k, m in enumerate(_RECORD.finditer(text), 1))
+    records = list(islice((r for r in every_record if r.text.strip(' \t,;|"')), _SAMPLE_ROWS))
+    if not records:
+        raise TopologyError("the file holds no data.")
+    separator = _find_separator([record.text for record in records])
+    padded = [_split(record.text, separator) for record in records]
+    margin = min(next((k for k, cell in enumerate(row) if cell), 0) for row in padded)
+    rows = [_trimmed(row[margin:]) or [""] for row in padded]
+
+    start, header = _find_start(rows, records)
+    if start == len(rows):
+        raise TopologyError("there is a header, but no data below it.")
+    titles = rows[: start - (header is not None)]
+    width = len(header) if header else _usual_length(rows[start:])
+    if header is None and comments:
+        commented = _trimmed(_split(comments[-1].lstrip("#% \t"), separator))
+        if len(commented) == width and heads_edges(commented, rows):
+            header = commented
+    first = records[start]
+    padded_width = max(margin + width, *map(len, padded[start:]))
+    return Layout(separator, titles, header, first.row, first.offset, margin, margin + width, padded_width)
+
+
+def _split(line: str, separator: str) -> Row:
+    if separator == SPACES:
+        line = line.replace("\t", " ").strip()
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    except csv.Error as error:
+        raise TopologyError(f"this is not a table ({error}). Check its quotation marks.") from None
+
+
+def _trimmed(row: Row) -> Row:
+    return row[: max((k + 1 for k, cell in enumerate(row) if cell), default=0)]
+
+
+def _usual_length(rows: list[Row]) -> int:
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda length: (counts[length], length))
+
+
+def _find_separator(lines: list[str]) -> str:
+    """Choose the separator that splits the most rows alike. Spaces come last, as names contain them."""
+    lower_half = slice(len(lines) // 2, None)  # clear of titles
+    splits = {mark: [_split(line, mark) for line in lines] for mark in SEPARATORS if mark != SPACES}
+    alike = {
+        mark: max(Counter(len(row) for row in rows if len(row) > 1).values())
+        for mark, rows in splits.items()
+        if 2 * sum(len(row) > 1 for row in rows[lower_half]) >= len(rows[lower_half])
+    }
+    if not alike:
+        return SPACES
+    separator = max(alike, key=alike.__getitem__)
+    if separator in "\t,":
+        cells = [cell for row in splits[separator][lower_half] for cell in row]
+        if any(_SEVERAL_NUMBERS.fullmatch(cell) for cell in cells):
+            return SPACES
+    if separator == "\t":
+        # Tabs and spaces may be mixed, further down too; but only tabs keep an empty cell or a long name.
+        by_tabs, by_spaces = splits["\t"], [_split(line, SPACES) for line in lines]
+        only_numbers = all(is_value(cell) for row in by_tabs[lower_half] for cell in row)
+        even_by_tabs, even_by_spaces = (len(set(map(len, rows))) == 1 for rows in (by_tabs, by_spaces))
+        if (only_numbers and by_tabs == by_spaces) or (even_by_spaces and not even_by_tabs):
+            return SPACES
+    return separator
+
+
+def _find_start(rows: list[Row], records: list[_Record]) -> tuple[int, Row | None]:
+    """Return the position of the first row of data, and the header above it."""
+    width = _usual_length(rows[len(rows) // 2 :])
+    start = _first_data_row(rows, width)
+    if start < len(rows) and not heads_edges(rows[start], rows[start + 1 :]):
+        row, below = rows[start], rows[start + 1 :]
+        if len(row) == width and heads_with_numbers(row, below):
+            return start + 1, row
+        if len(row) == width - 1 and counts_from(row, 0) and counts_from([other[0] for other in below], 0):
+            return start + 1, ["", *row]
+    has_values = any(map(is_value, rows[-1]))
+    for k, row in enumerate(rows[: start + 1] if has_values else rows[:10]):
+        if heads_edges(row, rows[k + 1 :]) and (len(row) == width or k in (start - 1, start)):
+            return k + 1, row
+    if start == 0:
+        return 0, None
+    above = rows[start - 1]
+    if len(above) == width:
+        return start, above
+    # R leaves out the corner above its row names.
+    named_rows = records[start - 1].text.startswith('"') and records[start].text.startswith('"')
+    if len(above) == width - 1 > 1 and (named_rows or not is_value(rows[-1][0])):
+        return start, ["", *above]
+    return start, None
+
+
+def _first_data_row(rows: list[Row], width: int) -> int:
+    """Pass over titles and headings: the rows that have only words where the rows below have numbers."""
+    lower_half = rows[len(rows) // 2 :]
+    values = Counter(k for row in lower_half for k, cell in enumerate(row) if is_value(cell))
+    numeric = {k for k, count in values.items() if 2 * count >= len(lower_half)}
+    for position, row in enumerate(rows):
+        cells = [cell for k, cell in enumerate(row) if k in numeric and cell]
+        # "NA" among words is a heading; on its own it is a missing number.
+        has_number = any(is_value(c) and (re.search(r"\d", c) or all(map(is_value, cells))) for c in cells)
+        if len(row) >= width and (has_number if numeric else len(row) == width):
+            return position
+        short_of_cells = all(is_value(cell) or not cell for cell in row[0 not in numeric :])
+        if has_number and short_of_cells and any(map(is_value, rows[position + 1])):
+            return position
+    return 0

@@ -1,0 +1,57 @@
+"""From a local path to bytes and text."""
+
+import gzip
+import os
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .._errors import TopologyError
+
+FilePath = str | os.PathLike[str]
+
+# What spreadsheets save. Offered every code page, a detector takes short Western files for Hebrew or Thai.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+
+
+@contextmanager
+def naming(path: FilePath) -> Iterator[None]:
+    """Put the file's name in front of any error about its content."""
+    if not isinstance(path, str | os.PathLike):
+        raise TopologyError(f"path must be the name of a local file, not a {type(path).__name__}.")
+    try:
+        yield
+    except TopologyError as error:
+        raise TopologyError(f"{os.fspath(path)}: {error}") from None
+
+
+def load(path: FilePath) -> bytes:
+    """Return the content of a local file, unpacked if it is gzipped."""
+    if "://" in os.fspath(path):
+        raise TopologyError("only local files are read. Download it first.")
+    try:
+        content = Path(path).expanduser().read_bytes()
+    except OSError as error:
+        raise TopologyError(f"cannot open the file ({error.strerror}). Check the path.") from None
+    try:
+        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+    except (OSError, EOFError, zlib.error) as error:
+        raise TopologyError(f"the gzip file is damaged ({error}). Copy or download it again.") from None
+
+
+def decode(content: bytes) -> str:
+    """Return the text, with one kind of line end and one spelling of each accent."""
+    import chardet
+
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)["encoding"]
+    if encoding is None:
+        raise TopologyError("this is not plain text. Unpack an archive, or save a workbook as CSV (UTF-8).")
+    try:
+        text = content.decode(encoding)
+    except UnicodeError as error:
+        raise TopologyError(f"the text cannot be decoded ({error}). Save it as UTF-8.") from None
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
