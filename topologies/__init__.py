@@ -4,13 +4,14 @@ from ._complement import complement
 from ._convert import as_topology
 from ._describe import describe
 from ._errors import TopologyError
-from ._files import read_numbers
+from ._files import Reading, inspect, read, read_contacts, read_numbers
 from ._random import barabasi_albert, erdos_renyi, watts_strogatz
 from ._regular import complete, empty, ladder, lattice, path, prism, ring, star, tree, wheel
 from ._spectrum import Spectrum, eigenvalues, spectrum
 from ._topology import Topology
 
 __all__ = [
+    "Reading",
     "Spectrum",
     "Topology",
     "TopologyError",
@@ -22,10 +23,13 @@ __all__ = [
     "eigenvalues",
     "empty",
     "erdos_renyi",
+    "inspect",
     "ladder",
     "lattice",
     "path",
     "prism",
+    "read",
+    "read_contacts",
     "read_numbers",
     "ring",
     "spectrum",

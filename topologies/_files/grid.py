@@ -44,7 +44,7 @@ def read_numbers(path: FilePath) -> NDArray[np.float64]:
     """
     with naming(path):
         table = Table(decode(load(path)))
-        values = grid_values(table)
+        values = grid_values(table, has_row_headings(table))
         if table.layout.separator == "," and values.shape[1] == table.width == 2:
             _refuse_split_decimals(table)
         if table.header is None:
@@ -65,9 +65,8 @@ def has_row_headings(table: Table) -> bool:
     return 2 * sum(map(is_value, cells)) < len(cells)
 
 
-def grid_values(table: Table) -> NDArray[np.float64]:
+def grid_values(table: Table, named_rows: bool) -> NDArray[np.float64]:
     """Return the numbers that are not headings."""
-    named_rows = has_row_headings(table)
     values = table.numbers(range(named_rows, table.width))
     if named_rows:
         totals = np.array([plain(cell) in _TOTALS for cell in table.text(0)])

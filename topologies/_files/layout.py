@@ -48,8 +48,8 @@ class _Record(NamedTuple):
 
 def split_comments(text: str) -> tuple[str, list[str]]:
     """Return the text with its comment lines left blank, and those lines."""
-    last_mark = max(text.rfind(mark) for mark in "#%`")
-    end = text.find("\n", max(last_mark, 0)) % (len(text) + 1)  # comments are mostly at the top: stop there
+    last_mark = max((text.rfind(mark) for mark in "#%`" if mark in text), default=0)
+    end = text.find("\n", last_mark) % (len(text) + 1)  # comments are mostly at the top: stop there
     unmarked = [
         line for line in text[: end + 4096].split("\n")[-_SAMPLE_ROWS:-1] if re.match(r"\s*[^#%\s]", line)
     ]
@@ -57,7 +57,8 @@ def split_comments(text: str) -> tuple[str, list[str]]:
     among_numbers = unmarked and re.match(r'\s*"?[-+.\d]', unmarked[-1])
     hashed = rf"(?!{SPREADSHEET_ERROR})#(?![,;])" if among_numbers else r"#(?![^\s#])"
     comment = re.compile(rf"^ *(?:%|```|\"?sep=|{hashed}).*", re.MULTILINE)
-    return comment.sub("", text[:end]) + text[end:], comment.findall(text, 0, end)
+    comments = comment.findall(text, 0, end)
+    return (comment.sub("", text[:end]) + text[end:] if comments else text), comments
 
 
 def find_layout(text: str, comments: list[str]) -> Layout:
@@ -66,7 +67,7 @@ def find_layout(text: str, comments: list[str]) -> Layout:
     records = list(islice((r for r in every_record if r.text.strip(' \t,;|"')), _SAMPLE_ROWS))
     if not records:
         raise TopologyError("the file holds no data.")
-    separator = _find_separator([record.text for record in records])
+    separator = _find_separator([record.text for record in records], " " in text)
     padded = [_split(record.text, separator) for record in records]
     margin = min(next((k for k, cell in enumerate(row) if cell), 0) for row in padded)
     rows = [_trimmed(row[margin:]) or [""] for row in padded]
@@ -103,7 +104,7 @@ def _usual_length(rows: list[Row]) -> int:
     return max(counts, key=lambda length: (counts[length], length))
 
 
-def _find_separator(lines: list[str]) -> str:
+def _find_separator(lines: list[str], has_spaces: bool) -> str:
     """Choose the separator that splits the most rows alike. Spaces come last, as names contain them."""
     lower_half = slice(len(lines) // 2, None)  # clear of titles
     splits = {mark: [_split(line, mark) for line in lines] for mark in SEPARATORS if mark != SPACES}
@@ -119,7 +120,7 @@ def _find_separator(lines: list[str]) -> str:
         cells = [cell for row in splits[separator][lower_half] for cell in row]
         if any(_SEVERAL_NUMBERS.fullmatch(cell) for cell in cells):
             return SPACES
-    if separator == "\t":
+    if separator == "\t" and has_spaces:
         # Tabs and spaces may be mixed, further down too; but only tabs keep an empty cell or a long name.
         by_tabs, by_spaces = splits["\t"], [_split(line, SPACES) for line in lines]
         only_numbers = all(is_value(cell) for row in by_tabs[lower_half] for cell in row)

@@ -52,6 +52,10 @@ class Table:
             self._cells = self._parse(dtype=str)
         return self._cells[column]
 
+    def first_cells(self, column: int) -> list[str]:
+        """Return enough of a column to tell words from numbers."""
+        return [str(cell) for cell in self._cells[column].iloc[:100] if cell != ""]
+
     def integers(self, column: int) -> NDArray[np.int64] | None:
         """Return a column that holds only whole numbers, however they are written; else None."""
         cells = self._cells[column]
@@ -121,6 +125,7 @@ class Table:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("error", pd.errors.ParserWarning)
+                warnings.simplefilter("error", pd.errors.DtypeWarning)
                 cells = pd.read_csv(
                     io.BytesIO(self._body),
                     sep=r"\s+" if layout.separator == SPACES else layout.separator,
@@ -130,9 +135,10 @@ class Table:
                     na_filter=False,  # "NA" is a name
                     skipinitialspace=True,
                     skip_blank_lines=False,  # so that the index counts rows
-                    low_memory=False,
                     **_EXACT_FLOATS,
                 )
+        except pd.errors.DtypeWarning:  # numbers at first, and words further down
+            return self._parse(dtype=str)
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
             if overlong := re.search(r"in line (\d+), saw (\d+)", str(error)):
                 self._refuse_ragged(layout.first_row - 1 + int(overlong[1]), int(overlong[2]))
