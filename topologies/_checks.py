@@ -32,7 +32,7 @@ def node_count(value: Any, minimum: int = 1, name: str = "n") -> int:
 def check_edge_count(count: float, fix: str, limit: int = MAX_EDGES) -> None:
     """Refuse to list `count` edges, before any memory is taken."""
     if count > limit:
-        raise TopologyError(f"This would list {int(count):,} edges, over the limit of {limit:,}. {fix}")
+        raise TopologyError(f"This would list {int(count):,} edges or so, over the limit of {limit:,}. {fix}")
 
 
 def probability(name: str, value: Any) -> float:

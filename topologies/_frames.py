@@ -25,6 +25,13 @@ def from_frame(frame: pd.DataFrame, *, directed: bool | None, weight: Weight, ro
         return from_matrix(
             frame.to_numpy()[:, columns], frame.index, directed=directed, weight=weight, rows=rows
         )
+    if frame.shape[1] == len(frame) + 1 > 2 and set(map(str, frame.iloc[:, 0])) == set(
+        map(str, frame.columns[1:])
+    ):
+        raise TopologyError(
+            "This DataFrame looks like a matrix with its row labels in the first column. "
+            "Make that column the index, with set_index or read_csv(..., index_col=0)."
+        )
     check_options(directed, rows, is_matrix=False)
     return from_edge_table(frame, directed=directed, weight=weight)
 

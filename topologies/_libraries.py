@@ -15,7 +15,11 @@ def from_networkx(graph: Any, weight: Weight) -> Topology:
         targets.append(position[target])
         attributes.append(data)
     name = weight_name({key: None for data in attributes for key in data}, weight) if attributes else None
-    weights = None if name is None else _one_if_absent([data.get(name) for data in attributes])
+    weights = None
+    if name is not None:
+        # Edges merged from several sources may spell the weight differently.
+        names = {keys: weight_name(keys) if weight is ... else name for keys in set(map(tuple, attributes))}
+        weights = _one_if_absent([data.get(names[tuple(data)]) for data in attributes])
     return Topology(list(position), sources, targets, weights, directed=graph.is_directed())
 
 

@@ -43,7 +43,7 @@ def erdos_renyi(n: int, p: float, seed: Seed = None, connected: bool = False) ->
 
     # About exp(-isolated) of the draws have no isolated node, so a hopeless p needs no trying.
     isolated = n * (1 - p) ** (n - 1)
-    draws = min(_MAX_DRAWS, 20 + int(1e8 / (n + expected_edges))) if isolated < 15 else 0
+    draws = min(_MAX_DRAWS, 20 + int(1e8 / (n + expected_edges))) if p > 0 and isolated < 15 else 0
     for _ in range(draws):
         graph = _independent_pairs(n, p, rng)
         if graph._degrees().all() and connected_components(graph.adjacency(), directed=False)[0] == 1:
@@ -148,7 +148,7 @@ def _independent_pairs(n: int, p: float, rng: np.random.Generator) -> Topology:
 def _rewired_ring(
     n: int, reach: int, p: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """Move all chosen edges at once, and redraw those that clash. Return None if some find no free partner."""
+    """Move all chosen edges at once, and redraw those that clash. Return None if some stay stuck."""
     sources, targets = ring_edges(n, n * reach)
     moves = rng.random(n * reach) < p
     pending = np.flatnonzero(moves)

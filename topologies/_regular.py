@@ -160,12 +160,14 @@ def lattice(rows: int, cols: int, neighbours: int = 4, radius: int = 1, periodic
     if whole_number("neighbours", neighbours) not in (4, 8):
         raise TopologyError(f"neighbours must be 4 or 8, not {neighbours!r}. Use radius= to reach further.")
 
-    down, right = np.meshgrid(_shifts(rows, radius, periodic), _shifts(cols, radius, periodic), sparse=True)
-    down, right = np.broadcast_arrays(down, right)
+    # A lower bound comes first, since the exact count needs a table of all the shifts.
+    fix = "Lower rows, cols or radius."
+    check_edge_count(n * (min(radius, rows) * min(radius, cols) // 4 - 1) / 2, fix)
+    down, right = np.meshgrid(_shifts(rows, radius, periodic), _shifts(cols, radius, periodic))
     within_reach = abs(down) + abs(right) <= (radius if neighbours == 4 else 2 * radius)
     down, right = down[within_reach], right[within_reach]
     arcs = n * len(down) if periodic else ((rows - abs(down)) * (cols - abs(right))).sum(dtype=float)
-    check_edge_count((arcs - n) / 2, "Lower rows, cols or radius.")
+    check_edge_count((arcs - n) / 2, fix)
 
     cells = np.arange(n, dtype=np.int32).reshape(rows, cols)
     sources, targets = [], []

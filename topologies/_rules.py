@@ -142,10 +142,7 @@ def _positions(
     sources: Any, targets: Any, nodes: Iterable[Any] | None
 ) -> tuple[pd.Index, np.ndarray, np.ndarray]:
     """Return the nodes, and the positions of the edges' ends among them."""
-    columns = [
-        column if isinstance(column, pd.Series) else pd.Series(label_index(column))
-        for column in (sources, targets)
-    ]
+    columns = [_label_column(sources), _label_column(targets)]
     if columns[0].dtype != columns[1].dtype:
         columns = [column.astype(object) for column in columns]
     count = len(columns[0])
@@ -159,16 +156,21 @@ def _positions(
             f"Edge number {codes.argmin() // 2 + 1} lacks its source or target. Fill it in or drop it."
         )
     seen = label_index(seen)
-    if seen.inferred_type in ("floating", "mixed-integer-float") and all(
-        abs(label) < 2**53 and label % 1 == 0 for label in seen
-    ):
-        seen = seen.astype(np.int64)  # Integer ids become floats in an array that also holds the weights.
     labels = ascending_if_integers(node_index(seen if nodes is None else nodes))
     positions = labels.get_indexer(seen)
     if (positions < 0).any():
         stray = seen[positions < 0].tolist()[0]
         raise TopologyError(f"An edge names the node {stray!r}, which is not declared. Add it to the nodes.")
     return labels, positions[codes[0::2]], positions[codes[1::2]]
+
+
+def _label_column(labels: Any) -> pd.Series:
+    column = labels if isinstance(labels, pd.Series) else pd.Series(label_index(labels))
+    # Integer ids become floats in an array that also holds the weights.
+    is_float = column.dtype.kind == "f" and not column.hasnans
+    if is_float and ((column == column.round()) & (column.abs() < 2**53)).all():
+        return column.astype(np.int64)
+    return column
 
 
 def _merge_mirrored(
