@@ -28,7 +28,10 @@ def read_edge_list(table: Table, options: Options) -> Result:
     sources, targets = table.labels(*ends)
     _refuse_edge_as_title(table, sources, targets)
     name = _weight_column(table, ends, others, options)
-    weights = None if name is None else table.numbers([others[name]])[:, 0]
+    try:
+        weights = None if name is None else table.numbers([others[name]])[:, 0]
+    except TopologyError as error:
+        raise TopologyError(f"{error} If that column is not the weight, pass weight=None.") from None
     notes = [
         *table.notes(),
         f"Each row is an edge between columns {ends[0] + 1} (source) and {ends[1] + 1} (target).",
@@ -51,7 +54,7 @@ def read_edge_list(table: Table, options: Options) -> Result:
         else:
             is_arc = not snap[1]
     graph, more = edges_result(sources, targets, weights, options, is_arc=is_arc, merge_mirrored=True)
-    return graph, notes + more + _near_twins(graph.nodes)
+    return graph, notes + more + _label_notes(graph.nodes)
 
 
 def read_attribute_list(text: str, options: Options) -> Result:
@@ -145,10 +148,13 @@ def _refuse_edge_as_title(table: Table, sources: Any, targets: Any) -> None:
                 )
 
 
-def _near_twins(nodes: pd.Index) -> list[str]:
-    """Point out names that may be one node typed in two ways."""
+def _label_notes(nodes: pd.Index) -> list[str]:
+    """Point out a word among ids, or names that may be one node typed in two ways."""
     if nodes.dtype.kind == "i":
         return []
+    words = nodes[~nodes.str.isdigit()]
+    if 0 < 2 * len(words) < len(nodes):
+        return [f"Most labels are whole numbers, but {words[0]!r} is not, so all are kept as text."]
     spellings = nodes.str.lower().str.rstrip(".")
     twins = nodes[spellings.isin(spellings[spellings.duplicated()][:1])]
     return (

@@ -8,7 +8,7 @@ from .._errors import TopologyError
 from .contacts import resembles_contacts
 from .edge_lists import states_edges
 from .grid import grid_values, has_row_headings
-from .headings import counts_from, heads_an_index, is_value
+from .headings import counts_from, heads_an_index, mostly_values, plain
 from .reading import Options, Result, as_labels, matrix_result
 from .table import Table
 
@@ -18,35 +18,52 @@ _CONTACTS_BEYOND_CHANCE = 100
 
 def table_format(table: Table) -> str:
     """Return "edgelist", "matrix" or "contacts", or ask for ``format=``."""
-    if states_edges(table):
-        return "edgelist"
     header, length, width = table.header, len(table), table.width
-    if header and heads_an_index(header[0]) and all(map(is_value, table.first_cells(min(1, width - 1)))):
-        labelled = set(header[1:]) & set(table.text(0))
-        if length == width - 1 or (labelled and not counts_from(header[1:], 0)) or width > _WIDEST_EDGE_LIST:
-            return "matrix"
-    if header and length == width - 1 and set(header[1:]) == set(table.text(0)):
+    if width == 1:
+        return "matrix" if length == 1 else "edgelist"
+    first, second, last = (mostly_values(table.first_cells(k)) for k in (0, 1, width - 1))
+    if not second:
+        return "edgelist"
+    if header and _has_labels_on_both_sides(table, header):
         return "matrix"
-    if length > max(width, 4) and resembles_contacts(table):
+    if states_edges(table):
+        # A matrix's nodes may be called i and j, or source and target.
+        if header and first and last and length == width > 2 and _could_be_adjacency(table):
+            raise _ask("an edge list", "edgelist", "a matrix under a row of node names", "matrix")
+        return "edgelist"
+    if length > max(width, _WIDEST_EDGE_LIST) and resembles_contacts(table):
         if length < _CONTACTS_BEYOND_CHANCE:
             raise _ask("weighted edges 'i j w'", "edgelist", "contacts 't i j'", "contacts")
         return "contacts"
-    if not all(map(is_value, table.first_cells(min(1, width - 1)))):
-        return "edgelist"
-    if not all(map(is_value, table.first_cells(0))):
-        if length == width - 1 > 1 and all(map(is_value, table.first_cells(width - 1))):
-            if width > _WIDEST_EDGE_LIST:
-                return "matrix"
-            raise _ask("an edge list", "edgelist", "a matrix with row headings", "matrix")
+    if first and not (header and header[0] == ""):
+        return _format_of_numbers(table)
+    if length != width - 1 or length == 1 or not last:
         return "edgelist" if width <= _WIDEST_EDGE_LIST else "matrix"
-    return _format_of_numbers(table)
+    if width > _WIDEST_EDGE_LIST or (header and heads_an_index(header[0]) and not first):
+        return "matrix"
+    raise _ask("an edge list", "edgelist", "a matrix with row headings", "matrix")
+
+
+def _has_labels_on_both_sides(table: Table, header: list[str]) -> bool:
+    above, beside = set(map(plain, header[1:])), set(map(plain, table.first_cells(0)))
+    if len(table) == table.width - 1 and beside <= above:
+        return True
+    # Some labels in common make a faulty matrix, unless they are just pandas' row and column numbers.
+    return heads_an_index(header[0]) and bool(above & beside) and not counts_from(header[1:], 0)
+
+
+def _could_be_adjacency(table: Table) -> bool:
+    columns = [table.first_cells(k) for k in range(table.width)]
+    if not all(map(mostly_values, columns)):
+        return False
+    return table.width > _WIDEST_EDGE_LIST or not table.numbers(range(table.width)).diagonal().any()
 
 
 def _format_of_numbers(table: Table) -> str:
     length, width = len(table), table.width
-    if width == 1:
-        return "matrix" if length == 1 else "edgelist"
     if length == width + 1 > 3 and table.header is None and _starts_with_column_numbers(table):
+        if width > _WIDEST_EDGE_LIST:
+            return "matrix"
         raise _ask("an edge list", "edgelist", "a matrix under a row of column numbers", "matrix")
     ids = [table.integers(0), table.integers(1)]
     could_be_ids = all(column is not None and (column >= 0).all() for column in ids)
@@ -117,8 +134,10 @@ def _column_order(row_labels: list[Any], column_labels: list[Any]) -> Any:
     rows, columns = pd.Index(row_labels), pd.Index(column_labels)
     if rows.equals(columns):
         return slice(None)
-    if columns.is_unique and (order := columns.get_indexer(rows)).min() >= 0:
-        return order
+    for spell in (str, lambda label: str(label).casefold()):
+        spelled = columns.map(spell)
+        if spelled.is_unique and (order := spelled.get_indexer(rows.map(spell))).min() >= 0:
+            return order
     stray = next((label for label in row_labels if column_labels.count(label) != 1), row_labels[0])
     raise TopologyError(
         f"the row heading {stray!r} needs one column heading of the same spelling. "

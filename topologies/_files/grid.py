@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import TopologyError
-from .headings import heads_an_index, is_value, plain
+from .headings import heads_an_index, mostly_values, plain
 from .table import Table
 from .text import FilePath, decode, load, naming
 
@@ -43,7 +43,11 @@ def read_numbers(path: FilePath) -> NDArray[np.float64]:
            [ 2.  , -0.25]])
     """
     with naming(path):
-        table = Table(decode(load(path)))
+        text = decode(load(path))
+        table = Table(text)
+        if table.width == 1 and (gap := re.search('^""$', text, re.MULTILINE)):  # else taken for a blank row
+            row = text.count("\n", 0, gap.start()) + 1
+            raise TopologyError(f"row {row}, column 1 is empty, but needs a number.")
         values = grid_values(table, has_row_headings(table))
         if table.layout.separator == "," and values.shape[1] == table.width == 2:
             _refuse_split_decimals(table)
@@ -58,11 +62,7 @@ def has_row_headings(table: Table) -> bool:
         return False
     if table.header and heads_an_index(table.header[0]):
         return True
-    if table.integers(0) is not None:
-        return False
-    # One word among numbers is a damaged cell, and must not cost the table its first column.
-    cells = [cell for cell in table.text(0) if cell]
-    return 2 * sum(map(is_value, cells)) < len(cells)
+    return not mostly_values(table.first_cells(0))
 
 
 def grid_values(table: Table, named_rows: bool) -> NDArray[np.float64]:
@@ -80,20 +80,19 @@ def _refuse_split_decimals(table: Table) -> None:
     """Catch one column with decimal commas, which splits into two columns of whole numbers."""
     whole, fraction = table.text(0), table.text(1)
     if whole.str.fullmatch(r"-?\d+").all() and fraction.str.fullmatch(r"\d+").all():
-        suspect = fraction.str.match(r"0\d") | (whole == "-0") | (len(table) > 2 and (whole == "0").all())
+        lone_heading = table.header is None and len(table.layout.titles) == 1
+        below_one = len(table) > 2 and (whole == "0").all()
+        suspect = fraction.str.match(r"0\d") | (whole == "-0") | lone_heading | below_one
         need = "the comma before it could be a decimal mark. Use decimal points, or semicolons between cells"
         table.refuse(suspect, 1, need)
 
 
 def _refuse_numbered_columns(table: Table, values: NDArray[np.float64]) -> None:
-    """Catch a first row such as 0,1,2 or 2019,2020,2021 above columns of fractions."""
+    """Catch a first row such as 2019,2020,2021, or 0,1,2 above columns of fractions."""
     first, below = values[0], values[1:]
+    unlike_data = (below % 1).any(axis=0).all() or (len(below) > 0 and 1900 < first[0] < 2100)
     counting = len(first) > 2 - has_row_headings(table) and (np.diff(first) == 1).all()
-    if (
-        counting
-        and (below % 1).any(axis=0).all()
-        and re.fullmatch(r"\d+", table.text(table.width - 1).iloc[0])
-    ):
+    if counting and unlike_data and re.fullmatch(r"\d+", table.text(table.width - 1).iloc[0]):
         raise TopologyError(
             f"row {table.layout.first_row} counts up from {first[0]:g}, so it could hold headings or data. "
             "Delete it if it holds headings; otherwise write its numbers with a decimal mark."

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 Row = list[str]
 
 NUMBER = r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
-SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
+SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+SPREADSHEET_ERROR = "|".join(map(re.escape, SPREADSHEET_ERRORS))
+NO_VALUE = rf"[-+]?(?:nan|inf|infinity)|n/?a|null|none|[-?]|{SPREADSHEET_ERROR}"
 # A failed or oddly written value must count as data, so that it is reported and not dropped as a heading.
-_VALUE = re.compile(
-    rf"{NUMBER}|[-+−(]?[$€£]?\d[\d.,'\s]*[-)%$€£]?|[-+]?(?:nan|inf|infinity)|n/?a|null|none|[-?]|{SPREADSHEET_ERROR}",
-    re.IGNORECASE,
-)
+_VALUE = re.compile(rf"{NUMBER}|[-+−(]?[$€£]?\d[\d.,．'\s]*[-)%$€£]?|{NO_VALUE}", re.IGNORECASE)
 _INDEX_HEADINGS = {"", "id", "index", "row", "no", "node", "name", "label", "unnamed0"}
 _END_HEADINGS = [
     ("source", "target"),
@@ -40,6 +39,11 @@ def plain(heading: str) -> str:
 def is_value(cell: str) -> bool:
     """Tell whether a cell holds a number, or stands in for one."""
     return _VALUE.fullmatch(cell) is not None
+
+
+def mostly_values(cells: Sequence[str]) -> bool:
+    """Tell a column of numbers from one of names. One word among numbers is a damaged cell."""
+    return 2 * sum(map(is_value, cells)) >= len(cells)
 
 
 def heads_an_index(heading: str) -> bool:
@@ -84,7 +88,7 @@ def heads_with_numbers(row: Row, below: Sequence[Row]) -> bool:
     """Tell whether a row that looks like data is a header of numbers, as pandas writes by default."""
     corner, *headings = row
     first_column = [other[0] for other in below]
-    if not (below and headings and all(headings) and heads_an_index(corner)):
+    if not (below and headings and all(headings) and all(first_column) and heads_an_index(corner)):
         return False
     return (
         corner != ""

@@ -53,10 +53,13 @@ def split_comments(text: str) -> tuple[str, list[str]]:
     unmarked = [
         line for line in text[: end + 4096].split("\n")[-_SAMPLE_ROWS:-1] if re.match(r"\s*[^#%\s]", line)
     ]
-    # Among rows that start with names, "#tag" is one more name.
+    # Among rows that start with names, "#tag" is one more name, and so is "% change" before numbers.
     among_numbers = unmarked and re.match(r'\s*"?[-+.\d]', unmarked[-1])
-    hashed = rf"(?!{SPREADSHEET_ERROR})#(?![,;])" if among_numbers else r"#(?![^\s#])"
-    comment = re.compile(rf"^ *(?:%|```|\"?sep=|{hashed}).*", re.MULTILINE)
+    if among_numbers:
+        marked = rf"%|(?!{SPREADSHEET_ERROR})#(?![,;])"
+    else:
+        marked = rf"(?![#%] ?[^\W\d][^,;\t\n]*(?:[,;\t] *{NUMBER})+$)(?:%|#(?![^\s#]))"
+    comment = re.compile(rf'^ *(?:```|"?sep=|{marked}).*', re.MULTILINE)
     comments = comment.findall(text, 0, end)
     return (comment.sub("", text[:end]) + text[end:] if comments else text), comments
 
@@ -91,8 +94,8 @@ def _split(line: str, separator: str) -> Row:
         line = line.replace("\t", " ").strip()
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-    except csv.Error as error:
-        raise TopologyError(f"this is not a table ({error}). Check its quotation marks.") from None
+    except csv.Error:  # a line break inside quotes that only another separator would open
+        return [line]
 
 
 def _trimmed(row: Row) -> Row:
@@ -166,6 +169,8 @@ def _first_data_row(rows: list[Row], width: int) -> int:
         # "NA" among words is a heading; on its own it is a missing number.
         has_number = any(is_value(c) and (re.search(r"\d", c) or all(map(is_value, cells))) for c in cells)
         if len(row) >= width and (has_number if numeric else len(row) == width):
+            return position
+        if width == 1 and any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in row):  # such as "about 0.5"
             return position
         short_of_cells = all(is_value(cell) or not cell for cell in row[0 not in numeric :])
         if has_number and short_of_cells and any(map(is_value, rows[position + 1])):

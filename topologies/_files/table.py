@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pandas.api.types import is_float_dtype, is_integer_dtype, is_string_dtype
 
 from .._errors import TopologyError
-from .headings import NUMBER
+from .headings import NO_VALUE, NUMBER, SPREADSHEET_ERRORS
 from .layout import SEPARATORS, SPACES, find_layout, split_comments
 
 # Before pandas 3.1, the default parser could be wrong in a float's last digits.
@@ -77,10 +77,20 @@ class Table:
         integers = [whole for column in columns if (whole := self.integers(column)) is not None]
         if len(integers) == len(columns):
             return list(integers)
-        for column in columns:
-            cells = self.text(column)
-            self.refuse(cells == "", column, "needs the name of a node")
-        return [self.text(column).reset_index(drop=True) for column in columns]
+        names = [self.text(column) for column in columns]
+        # Among names "NA" is one more; among ids it marks a missing one.
+        among_ids = any(cells[:100].str.isdigit().any() for cells in names) and all(
+            cells.str.fullmatch(rf"\d*|{NO_VALUE}", case=False).all() for cells in names
+        )
+        for column, cells in zip(columns, names, strict=True):
+            missing = ~cells.str.isdigit() if among_ids else cells.isin(["", *SPREADSHEET_ERRORS])
+            self.refuse(missing, column, "needs the name or id of a node")
+        if self.header:
+            repeated = [cells == self.header[column] for column, cells in zip(columns, names, strict=True)]
+            self.refuse(
+                np.all(repeated, axis=0), columns[0], "the header may stand only once. Delete that row"
+            )
+        return [cells.reset_index(drop=True) for cells in names]
 
     def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """Return columns of finite numbers, as a row x column array."""

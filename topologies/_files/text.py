@@ -35,6 +35,8 @@ def load(path: FilePath) -> bytes:
         content = Path(path).expanduser().read_bytes()
     except OSError as error:
         raise TopologyError(f"cannot open the file ({error.strerror}). Check the path.") from None
+    if not content:
+        raise TopologyError("the file holds no data. Save or download it again.")
     try:
         return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
     except (OSError, EOFError, zlib.error) as error:
@@ -54,4 +56,4 @@ def decode(content: bytes) -> str:
         raise TopologyError(f"the text cannot be decoded ({error}). Save it as UTF-8.") from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", text.replace("\0", ""))  # fixed-width exports pad with NUL
