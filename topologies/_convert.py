@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ._errors import TopologyError
+from ._files import read
 from ._frames import from_frame
 from ._libraries import from_igraph, from_networkx
 from ._rules import Weight, check_options, from_matrix, weight_name, with_direction
@@ -44,8 +45,6 @@ def as_topology(
     0       0       1     2.0
     """
     if isinstance(graph, str | os.PathLike):
-        from ._files import read
-
         return read(graph, directed=directed, weight=weight, rows=rows)
     if isinstance(graph, pd.DataFrame):
         return from_frame(graph, directed=directed, weight=weight, rows=rows)
