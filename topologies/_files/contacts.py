@@ -34,10 +34,12 @@ def read_contacts(path: FilePath, duration: float) -> pd.DataFrame:
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import topologies as tp
-    >>> path = getfixture("tmp_path") / "contacts.dat"
-    >>> _ = path.write_text("20 7 9\n60 9 4\n")
-    >>> tp.read_contacts(path, duration=20)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "contacts.dat")
+    ...     _ = path.write_text("20 7 9\n60 9 4\n")
+    ...     tp.read_contacts(path, duration=20)
        source  target  start   end
     0       7       9    0.0  20.0
     1       9       4   40.0  60.0

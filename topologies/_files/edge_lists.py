@@ -14,6 +14,7 @@ from .table import Table
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
 _SNAP = re.compile(r"#\s*(un)?directed graph", re.IGNORECASE)
+_MOST_TYPED_NAMES = 50_000  # more than this were written by a program
 
 
 def states_edges(table: Table) -> bool:
@@ -150,7 +151,7 @@ def _refuse_edge_as_title(table: Table, sources: Any, targets: Any) -> None:
 
 def _label_notes(nodes: pd.Index) -> list[str]:
     """Point out a word among ids, or names that may be one node typed in two ways."""
-    if nodes.dtype.kind == "i":
+    if nodes.dtype.kind == "i" or len(nodes) > _MOST_TYPED_NAMES:
         return []
     words = nodes[~nodes.str.isdigit()]
     if 0 < 2 * len(words) < len(nodes):

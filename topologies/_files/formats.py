@@ -79,10 +79,12 @@ def read(
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import topologies as tp
-    >>> path = getfixture("tmp_path") / "friends.csv"
-    >>> _ = path.write_text("Source;Target;Weight\nAnn;Bo;0,5\nBo;Cy;2\n")
-    >>> tp.read(path).to_frame()
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "friends.csv")
+    ...     _ = path.write_text("Source;Target;Weight\nAnn;Bo;0,5\nBo;Cy;2\n")
+    ...     tp.read(path).to_frame()
       source target  weight
     0    Ann     Bo     0.5
     1     Bo     Cy     2.0
@@ -106,10 +108,12 @@ def inspect(
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import topologies as tp
-    >>> path = getfixture("tmp_path") / "path.txt"
-    >>> _ = path.write_text("1 2\n2 1\n2 3\n")
-    >>> reading = tp.inspect(path)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "path.txt")
+    ...     _ = path.write_text("1 2\n2 1\n2 3\n")
+    ...     reading = tp.inspect(path)
     >>> reading.format, reading.topology.number_of_edges
     ('edgelist', 2)
     >>> reading.notes[-1]

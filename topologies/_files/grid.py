@@ -35,10 +35,12 @@ def read_numbers(path: FilePath) -> NDArray[np.float64]:
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import topologies as tp
-    >>> path = getfixture("tmp_path") / "levels.csv"
-    >>> _ = path.write_text("Levels\n;left;right\ntop;0,5;1\nbottom;2;-0,25\n")
-    >>> tp.read_numbers(path)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "levels.csv")
+    ...     _ = path.write_text("Levels\n;left;right\ntop;0,5;1\nbottom;2;-0,25\n")
+    ...     tp.read_numbers(path)
     array([[ 0.5 ,  1.  ],
            [ 2.  , -0.25]])
     """
