@@ -1,0 +1,61 @@
+"""Dynamical systems on fixed and blinking graphs, written in NumPy and run at compiled speed."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ._errors import GraphdynError, InputError, IntegrationError, TraceError
+
+if TYPE_CHECKING:
+    from . import couplings, models, wta
+    from ._running.network import Network
+    from ._running.run import Run
+    from ._running.simulate import simulate, stream
+    from ._running.sweep import sweep
+    from ._system.layers import Blinking, Fixed
+    from ._system.parts import Coupling, Model, coupling, model
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Blinking",
+    "Coupling",
+    "Fixed",
+    "GraphdynError",
+    "InputError",
+    "IntegrationError",
+    "Model",
+    "Network",
+    "Run",
+    "TraceError",
+    "coupling",
+    "couplings",
+    "model",
+    "models",
+    "simulate",
+    "stream",
+    "sweep",
+    "wta",
+]
+
+# Imported on first use, so that `graphdyn --help` does not wait for Numba, SymPy and pandas.
+_HOMES = {
+    "_system.parts": ["Coupling", "Model", "coupling", "model"],
+    "_system.layers": ["Blinking", "Fixed"],
+    "_running.network": ["Network"],
+    "_running.run": ["Run"],
+    "_running.simulate": ["simulate", "stream"],
+    "_running.sweep": ["sweep"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'graphdyn' has no attribute {name!r}")
+    for home, names in _HOMES.items():
+        if name in names:
+            return globals().setdefault(name, getattr(importlib.import_module(f".{home}", __name__), name))
+    return importlib.import_module(f".{name}", __name__)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,97 @@
+"""Binding kernels to buffers, and lists of such calls into programs."""
+
+import ctypes
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .cache import compiled
+from .kernels.lanes import WIDTH
+
+_ALIGNMENT = 8 * WIDTH
+_VECTOR_KINDS = {"float64": "float", "uint64": "word", "int32": "index"}
+_ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p)  # a call through this releases the interpreter lock
+
+Kernel = Callable[..., None] | str  # a function in `kernels`, or generated source that defines `kernel`
+
+
+def vectors(count: int, dtype: Any = np.float64, width: int = WIDTH) -> np.ndarray:
+    """Return zeroed, aligned memory for vectors, with a spare one at the end for unused arcs to point at."""
+    size = count * width * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 2 * _ALIGNMENT, np.uint8)
+    start = -raw.ctypes.data % _ALIGNMENT
+    return raw[start : start + size].view(dtype).reshape(count, width)
+
+
+def repeated(numbers: Iterable[float]) -> np.ndarray:
+    """Return a vector for each number, which holds it in every lane."""
+    column = np.fromiter(numbers, float)[:, None]
+    out = vectors(len(column))
+    out[:] = column
+    return out
+
+
+def _unpacking(kind: Any, position: int) -> str:
+    if kind is None:
+        return "None"
+    if kind is int:
+        return f"arguments[{position}]"
+    dtype, *width = kind
+    element = f"{_VECTOR_KINDS[dtype.name]}:{width[0]}" if width else dtype.name
+    return f'pointer(arguments[{position}], "{element}")'
+
+
+@cache
+def _address(kernel: Kernel, kinds: tuple[Any, ...]) -> int:
+    body = (
+        kernel if isinstance(kernel, str) else f"from {kernel.__module__} import {kernel.__name__} as kernel"
+    )
+    lines = [
+        "from graphdyn._engine.kernels.lanes import inlined",
+        "from graphdyn._engine.kernels.programs import pointer",
+        body,
+        "body = inlined(getattr(kernel, 'py_func', kernel))",
+        "def entry(arguments):",
+        f"    body({', '.join(_unpacking(kind, k) for k, kind in enumerate(kinds))})",
+    ]
+    return compiled("\n".join(lines) + "\n").address
+
+
+class Call:
+    """A kernel with its arguments, compiled for their types on first use.
+
+    An argument is an integer, None, a flat array (a pointer to numbers) or a two-dimensional
+    array from `vectors` (a pointer to vectors, one a row).
+    """
+
+    def __init__(self, kernel: Kernel, *arguments: Any) -> None:
+        kinds: list[Any] = []
+        words = []
+        for argument in arguments:
+            if isinstance(argument, np.ndarray):
+                assert argument.flags.c_contiguous
+                kinds.append((argument.dtype, *argument.shape[1:]))
+                words.append(argument.ctypes.data)
+            elif isinstance(argument, Program):
+                kinds.append((argument.words.dtype,))
+                words.append(argument.words.ctypes.data)
+            else:
+                kinds.append(None if argument is None else int)
+                words.append(argument or 0)
+        self.words = [_address(kernel, tuple(kinds)), len(words) + 2, *words]
+        self._arguments = arguments  # keeps alive the memory that `words` points into
+
+    def callable(self) -> Callable[[], None]:
+        """Return a Python function that makes this call."""
+        function, words = _ENTRY(self.words[0]), np.array(self.words[2:], np.int64)
+        return lambda _keep=self: function(words.ctypes.data)  # type: ignore[misc]
+
+
+class Program:
+    """Calls to be made in order, in the form that `kernels.programs.run` reads."""
+
+    def __init__(self, calls: Iterable[Call]) -> None:
+        self._calls = list(calls)
+        self.words = np.array([word for call in self._calls for word in call.words] + [0], np.int64)

@@ -1,0 +1,55 @@
+"""The compiled right-hand side on its own, and the rate at which it makes states change."""
+
+import threading
+
+import numpy as np
+
+from .calls import Call, Program, vectors
+from .field import Field
+from .kernels import control as c
+from .kernels import programs
+from .problem import Problem
+from .starts import draw_starts
+
+_POWER_ITERATIONS = 8
+
+
+class Evaluator:
+    """Evaluates a problem's slopes. Blinking layers keep one draw of their edges."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._field = field = Field(problem, 1, {k: layer.p for k, layer in problem.system.blinking.items()})
+        self._slope, self._lock = vectors(field.size), threading.Lock()
+        field.control[c.ROWS :] = problem.settings[:, None]
+        self._by_node(field.fields[field.size :], len(problem.fields))[:] = problem.fields
+        Call(programs.run, Program(field.on_load + field.on_switch)).callable()()
+        self._evaluate = Call(programs.run, Program(field.slope_calls(self._slope))).callable()
+
+    def _by_node(self, buffer: np.ndarray, rows: int) -> np.ndarray:
+        blocks = self._field.blocks
+        return buffer[: rows * blocks].reshape(rows, blocks * buffer.shape[1])[:, : self._problem.nodes]
+
+    def __call__(self, t: float, state: np.ndarray) -> np.ndarray:
+        """Return the slopes at a state; both are variable x node."""
+        with self._lock:
+            self._field.control[c.STAGE_TIME] = t
+            self._by_node(self._field.now, len(state))[:] = state
+            self._evaluate()
+            return self._by_node(self._slope, len(state)).copy()
+
+
+def fastest_rate(problem: Problem) -> float:
+    """Estimate the Jacobian's spectral radius at a typical start, by power iteration. It may be NaN."""
+    evaluate = Evaluator(problem)
+    state, other = draw_starts(problem.system, np.arange(2, dtype=np.uint64))
+    slope, direction, growth = evaluate(0, state), other - state, []
+    with np.errstate(all="ignore"):
+        reach = 1e-7 * np.abs(direction).max()
+        for _ in range(_POWER_ITERATIONS):
+            direction = evaluate(0, state + direction * (reach / np.abs(direction).max())) - slope
+            growth.append(np.abs(direction).max() / reach)
+            if growth[-1] == 0:
+                return 0.0
+        # An oscillator's growth alternates between variables of different units, so take a mean.
+        return float(np.exp(np.log(growth[_POWER_ITERATIONS // 2 :]).mean()))

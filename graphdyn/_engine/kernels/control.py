@@ -1,0 +1,35 @@
+"""The rows of the control table, which has a column for each lane and is how kernels talk to each other.
+
+A single run fills all the columns alike. The rows of each blinking layer and the model's constants
+follow those named here.
+"""
+
+# Given with each run.
+T_END, DT, RTOL, ATOL = range(4)
+FIRST_SAMPLE, SPACING, SAMPLES = range(4, 7)
+LIMIT = 7  # the run pauses once it has recorded this many samples
+OFFSET = 8  # how many samples were recorded before the first that its buffer holds
+
+# How far the run has come.
+RUN, STATUS, T, RECORDED, NEXT_SAMPLE = range(9, 14)
+ANCHOR = 14  # the last switch, or 0
+BARRIER = 15  # the next switch or the end, which no step crosses
+
+# The step being tried.
+H, T_NEXT, STAGE_TIME, ERROR, ACCEPT = range(16, 21)
+
+# The step-size controller.
+PROPOSAL, LAST_LOG_ERROR, GROWTH_CAP = range(21, 24)
+ATTEMPTS, MARK = range(24, 26)  # free steps tried since the time MARK
+
+ROWS = 26
+
+# A blinking layer's rows, counted from its first.
+TAU, SKIP_SCALE, P_DIGITS, KEY, INTERVAL, CHANGED, STREAM = range(7)
+CLOCK_ROWS = 7
+
+# Values of STATUS. A lane whose status is above RUNNING takes the next run.
+IDLE, RUNNING, VACANT, FINISHED, STOPPED, NOT_FINITE, STALLED, CRAWLING = map(float, range(8))
+
+# Times that differ by less than this fraction are one instant: 3 * 0.1 and 0.3.
+SAME_TIME = 2e-15

@@ -1,0 +1,149 @@
+"""Elementary functions on vectors, under their NumPy names.
+
+LLVM would split a vector sin or exp into eight calls to the C library, so the common ones are
+series here, good to a few units in the last place. The rare ones do call the library.
+"""
+
+import math
+
+from .lanes import (
+    Vector,
+    absolute,
+    any_lane,
+    fma,
+    from_bits,
+    from_c_library,
+    inlined,
+    invert,
+    splat,
+    to_bits,
+    where,
+)
+
+arcsin, arccos, arctan = from_c_library("asin"), from_c_library("acos"), from_c_library("atan")
+arcsinh, arccosh, arctanh = from_c_library("asinh"), from_c_library("acosh"), from_c_library("atanh")
+sinh, cosh, cbrt = from_c_library("sinh"), from_c_library("cosh"), from_c_library("cbrt")
+erf, erfc, log1p = from_c_library("erf"), from_c_library("erfc"), from_c_library("log1p")
+arctan2 = from_c_library("atan2", 2)
+_library_log, _library_power = from_c_library("log"), from_c_library("pow", 2)
+
+# Adding this rounds a float to a whole number, which is then in the low bits of the sum.
+_ROUNDER = 1.5 * 2.0**52
+# What the floats math.pi and math.log(2) lack of the true constants.
+_PI_REST, _PI_LAST, _LN2_REST = 1.2246467991473532e-16, -2.9947698097183397e-33, 2.3190468138462996e-17
+_LN2 = math.log(2)
+_SMALLEST_NORMAL = 2.0**-1022
+_ONE_BITS, _ROOT_HALF_BITS, _SIGN_BIT = 0x3FF0000000000000, 0x3FE6A09E667F3BCD, 1 << 63
+
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, 0, -1))
+_EXPONENTIAL = tuple(1 / math.factorial(k) for k in range(13, 1, -1))
+_ARCTANH = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
+
+
+@inlined
+def minimum(a: Vector, b: Vector) -> Vector:
+    """Return the smaller value, and `a` where either is NaN."""
+    return where(b < a, b, a)
+
+
+@inlined
+def maximum(a: Vector, b: Vector) -> Vector:
+    """Return the larger value, and `a` where either is NaN."""
+    return where(b > a, b, a)
+
+
+@inlined
+def _polynomial(coefficients: tuple[float, ...], x: Vector) -> Vector:
+    total = splat(coefficients[0])
+    for k in range(1, len(coefficients)):
+        total = fma(total, x, coefficients[k])
+    return total
+
+
+@inlined
+def _wave(x: Vector, offset: float) -> Vector:
+    """Return sin(x + offset pi), reduced to a quarter turn either side of a zero."""
+    shifted = fma(x, 1 / math.pi, offset) + _ROUNDER
+    turns = (shifted - _ROUNDER) - offset
+    rest = fma(turns, -_PI_LAST, fma(turns, -_PI_REST, fma(turns, -math.pi, x)))
+    square = rest * rest
+    sine = fma(rest * square, _polynomial(_SINE, square), rest)
+    sine = maximum(minimum(sine, 1.0), -1.0)
+    return from_bits(to_bits(sine) ^ (to_bits(shifted) << 63))
+
+
+@inlined
+def sin(x: Vector) -> Vector:
+    """Return the sine."""
+    return _wave(x, 0.0)
+
+
+@inlined
+def cos(x: Vector) -> Vector:
+    """Return the cosine."""
+    return _wave(x, 0.5)
+
+
+@inlined
+def _split_exponential(x: Vector) -> tuple[Vector, Vector]:
+    """Return a whole k and a small q with exp(x) = 2**k (1 + q)."""
+    k = fma(x, 1 / _LN2, _ROUNDER) - _ROUNDER
+    rest = fma(k, -_LN2_REST, fma(k, -_LN2, x))
+    return k, fma(rest * rest, _polynomial(_EXPONENTIAL, rest), rest)
+
+
+@inlined
+def _two_to(k: Vector) -> Vector:
+    return from_bits(to_bits(k + (_ROUNDER + 1023)) << 52)
+
+
+@inlined
+def exp(x: Vector) -> Vector:
+    """Return the exponential."""
+    k, q = _split_exponential(maximum(minimum(x, 710.0), -750.0))
+    half = fma(k, 0.5, _ROUNDER) - _ROUNDER  # two factors reach the subnormal numbers and infinity
+    return (q + 1.0) * _two_to(half) * _two_to(k - half)
+
+
+@inlined
+def expm1(x: Vector) -> Vector:
+    """Return exp(x) - 1, accurate near zero."""
+    k, q = _split_exponential(maximum(minimum(x, 710.0), -40.0))
+    half_scale = _two_to(k - 1.0)
+    return 2.0 * fma(half_scale, q, half_scale - 0.5)
+
+
+@inlined
+def tanh(x: Vector) -> Vector:
+    """Return the hyperbolic tangent."""
+    grown = expm1(minimum(2.0 * absolute(x), 40.0))
+    return from_bits(to_bits(grown / (grown + 2.0)) | (to_bits(x) & _SIGN_BIT))
+
+
+@inlined
+def log_of_normal(x: Vector) -> Vector:
+    """Return the logarithm of a positive, finite number that is not subnormal."""
+    exponent = (to_bits(x) + (_ONE_BITS - _ROOT_HALF_BITS)) >> 52
+    mantissa = from_bits(to_bits(x) - (exponent << 52) + _ONE_BITS)  # within a factor sqrt(2) of 1
+    k = from_bits(exponent | to_bits(splat(_ROUNDER))) - (_ROUNDER + 1023)
+    s = (mantissa - 1.0) / (mantissa + 1.0)
+    square = s * s
+    return fma(k, _LN2, fma(k, _LN2_REST, fma(s * square, _polynomial(_ARCTANH, square), s + s)))
+
+
+@inlined
+def log(x: Vector) -> Vector:
+    """Return the natural logarithm."""
+    unusual = invert((x >= _SMALLEST_NORMAL) & (x < math.inf))
+    result = log_of_normal(x)
+    return where(unusual, _library_log(x), result) if any_lane(unusual) else result
+
+
+@inlined
+def power(x: Vector, y: Vector) -> Vector:
+    """Return x to the power y."""
+    exponent = y * log_of_normal(x)
+    # A large exponent would magnify the logarithm's rounding.
+    unusual = invert((x >= _SMALLEST_NORMAL) & (x < math.inf) & (absolute(exponent) < 64.0))
+    result = exp(exponent)
+    return where(unusual, _library_power(x, y), result) if any_lane(unusual) else result

@@ -1,0 +1,89 @@
+"""The main loop, which runs programs: lists of kernel calls that are data, so it is compiled only once.
+
+A program is an array of integers. Each call is a kernel's address, the call's length and its
+arguments; a zero ends the list.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from .control import (
+    ACCEPT,
+    BARRIER,
+    LIMIT,
+    NEXT_SAMPLE,
+    RECORDED,
+    RUNNING,
+    SAME_TIME,
+    STATUS,
+    T_END,
+    T_NEXT,
+    T,
+)
+from .lanes import Lanes, Numbers, Vector, Vectors, any_lane, inlined
+
+
+@intrinsic(prefer_literal=True)
+def pointer(_: Any, address: Any, element: Any) -> Any:
+    """Turn an address into a pointer to elements named like "float64" or, for vectors, "word:8"."""
+    kind, _, width = element.literal_value.partition(":")
+    result = types.CPointer(Lanes(kind, int(width)) if width else getattr(types, kind))
+    return result(address, element), lambda context, builder, _, args: builder.inttoptr(
+        args[0], context.get_value_type(result)
+    )
+
+
+@intrinsic
+def _invoke(_: Any, program: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        call = builder.gep(args[0], [args[1]])
+        kernel = builder.inttoptr(
+            builder.load(call), ir.FunctionType(ir.VoidType(), [call.type]).as_pointer()
+        )
+        builder.call(kernel, [builder.gep(call, [ir.IntType(64)(2)])])
+        return context.get_dummy_value()
+
+    return types.none(program, types.intp), generate
+
+
+@inlined
+def run(program: Numbers) -> None:
+    """Make each call of a program."""
+    at = 0
+    while program[at] != 0:
+        _invoke(program, at)
+        at += program[at + 1]
+
+
+@inlined
+def sample_is_due(control: Vectors) -> Vector:
+    """Flag the lanes whose accepted step covers their next sample."""
+    return (control[ACCEPT] > 0.0) & (control[NEXT_SAMPLE] <= control[T_NEXT] * (1 + SAME_TIME))
+
+
+def advance(
+    control: Vectors,
+    budget: Numbers,
+    refill: Numbers,
+    switch: Numbers,
+    attempt: Numbers,
+    record: Numbers,
+    conclude: Numbers,
+) -> None:
+    """Step until all runs have ended, one pauses or the budget of steps is spent."""
+    for _ in range(budget[0]):
+        if any_lane(control[STATUS] > RUNNING):
+            run(refill)
+        running = control[STATUS] == RUNNING
+        if not any_lane(running) or any_lane(running & (control[RECORDED] >= control[LIMIT])):
+            return
+        if any_lane(running & (control[T] >= control[BARRIER])):
+            control[BARRIER] = control[T_END]
+            run(switch)
+        run(attempt)
+        if any_lane(sample_is_due(control)):
+            run(record)
+        run(conclude)

@@ -1,0 +1,179 @@
+"""The parts of one Runge-Kutta step. Each lane has its own time and step size."""
+
+import math
+
+from . import control as c
+from .elementary import exp, log_of_normal, maximum, minimum
+from .lanes import (
+    WIDTH,
+    Numbers,
+    Vectors,
+    absolute,
+    any_lane,
+    as_number,
+    floor,
+    fma,
+    invert,
+    lane_of,
+    splat,
+    where,
+)
+
+UNROLL = 4  # state buffers are padded to a multiple of this many vectors
+MOST_STEPS = 1e9  # a run that would need more steps of the controller's choosing is crawling
+_CRAWL_WINDOW = 2.0**17
+_SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.9, 0.2, 10.0
+
+
+def plan_fixed_step(control: Vectors) -> None:
+    """Aim at the next point of the grid of spacing dt that starts at the last switch, the ANCHOR."""
+    t, dt, barrier = control[c.T], control[c.DT], control[c.BARRIER]
+    slack = c.SAME_TIME * (t + dt)
+    done = floor((t - control[c.ANCHOR] + slack) / dt)
+    end = fma(done + 1.0, dt, control[c.ANCHOR])
+    end = where(end >= barrier - slack, barrier, end)
+    control[c.T_NEXT] = end
+    control[c.H] = where(absolute(end - t - dt) <= slack, dt, end - t)
+
+
+def plan_controlled_step(control: Vectors) -> None:
+    """Take the proposed step, or stop at the barrier if that is nearer or barely further."""
+    t, proposal = control[c.T], control[c.PROPOSAL]
+    end = where(fma(proposal, 1.01, t) >= control[c.BARRIER], control[c.BARRIER], t + proposal)
+    control[c.T_NEXT] = end
+    control[c.H] = end - t
+
+
+def combine(
+    control: Vectors,
+    out: Vectors,
+    base: Vectors,
+    slopes: Vectors,
+    size: int,
+    offsets: Numbers,
+    weights: Vectors,
+    terms: int,
+) -> None:
+    """Set out = base + h sum(weight * slope). A last weight is the fraction of the step that is reached."""
+    h, fraction = control[c.H], weights[terms]
+    control[c.STAGE_TIME] = where(fraction == 1.0, control[c.T_NEXT], fma(fraction, h, control[c.T]))
+    for block in range(size // UNROLL):
+        i = block * UNROLL
+        weight, at = weights[0], offsets[0] + i
+        s0, s1, s2, s3 = (
+            weight * slopes[at],
+            weight * slopes[at + 1],
+            weight * slopes[at + 2],
+            weight * slopes[at + 3],
+        )
+        for term in range(1, terms):
+            weight, at = weights[term], offsets[term] + i
+            s0, s1 = fma(weight, slopes[at], s0), fma(weight, slopes[at + 1], s1)
+            s2, s3 = fma(weight, slopes[at + 2], s2), fma(weight, slopes[at + 3], s3)
+        if base is None:
+            out[i], out[i + 1], out[i + 2], out[i + 3] = h * s0, h * s1, h * s2, h * s3
+        else:
+            out[i], out[i + 1] = fma(h, s0, base[i]), fma(h, s1, base[i + 1])
+            out[i + 2], out[i + 3] = fma(h, s2, base[i + 2]), fma(h, s3, base[i + 3])
+
+
+def clear_padding(slope: Vectors, rows: int, blocks: int, real: Vectors) -> None:
+    """Hold still the nodes that only fill up a single run's last vector."""
+    for row in range(rows):
+        last = (row + 1) * blocks - 1
+        slope[last] = where(real[0] > 0.0, slope[last], 0.0)
+
+
+def accept_if_finite(control: Vectors, now: Vectors, size: int, lanes: int) -> None:
+    """Judge a fixed step."""
+    poison = splat(0.0)
+    for block in range(size // UNROLL):
+        i = block * UNROLL
+        poison = fma((now[i] + now[i + 1]) + (now[i + 2] + now[i + 3]), 0.0, poison)
+    if lanes == 1 and any_lane(invert(poison == 0.0)):
+        poison = splat(math.nan)
+    running = control[c.STATUS] == c.RUNNING
+    control[c.ACCEPT] = as_number(running & (poison == 0.0))
+    control[c.STATUS] = where(running & invert(poison == 0.0), c.NOT_FINITE, control[c.STATUS])
+
+
+def accept_if_accurate(
+    control: Vectors,
+    state: Vectors,
+    now: Vectors,
+    error: Vectors,
+    caps: Numbers,
+    rows: int,
+    blocks: int,
+    lanes: int,
+) -> None:
+    """Judge a controlled step by its worst component, so that a large network cannot dilute one node's error.
+
+    A variable's size counts up to its cap: an unwrapped angle grows, and its tolerance must not.
+    """
+    rtol, atol = control[c.RTOL], control[c.ATOL]
+    worst, poison = splat(0.0), splat(0.0)
+    for row in range(rows):
+        cap = splat(caps[row])
+        for i in range(row * blocks, (row + 1) * blocks):
+            size = minimum(maximum(absolute(state[i]), absolute(now[i])), cap)
+            worst = maximum(worst, absolute(error[i]) / fma(size, rtol, atol))
+            poison = fma(error[i] + now[i], 0.0, poison)
+    worst = where(poison == 0.0, worst, math.inf)
+    if lanes == 1:
+        each = worst
+        for lane in range(WIDTH):
+            worst = maximum(worst, splat(lane_of(each, lane)))
+    control[c.ERROR] = worst
+    control[c.ACCEPT] = as_number((control[c.STATUS] == c.RUNNING) & (worst <= 1.0))
+
+
+def adapt_step(control: Vectors, error_order: int) -> None:
+    """Propose the next step size by proportional-integral control (Hairer and Wanner, 1996)."""
+    h, proposal = control[c.H], control[c.PROPOSAL]
+    accepted = control[c.ACCEPT] > 0.0
+    rejected = (control[c.STATUS] == c.RUNNING) & (control[c.ERROR] > 1.0)
+    log_error = log_of_normal(minimum(maximum(control[c.ERROR], 1e-10), 1e10))
+    memory = where(accepted, control[c.LAST_LOG_ERROR], 0.0)
+    factor = _SAFETY * exp(fma(memory, 0.2, log_error * -0.85) * (1 / error_order))
+    size = h * minimum(maximum(factor, _LEAST_FACTOR), control[c.GROWTH_CAP])
+    # A step cut short by a switch says nothing against the longer one that was proposed.
+    cut_short = accepted & (control[c.T_NEXT] >= control[c.BARRIER])
+    size = where(cut_short & (factor >= 1.0), maximum(size, proposal), size)
+    control[c.PROPOSAL] = where(accepted | rejected, size, proposal)
+    control[c.LAST_LOG_ERROR] = where(accepted, maximum(log_error, -9.0), control[c.LAST_LOG_ERROR])
+    control[c.GROWTH_CAP] = where(accepted, _MOST_FACTOR, where(rejected, 1.0, control[c.GROWTH_CAP]))
+    control[c.ATTEMPTS] += as_number((accepted | rejected) & invert(cut_short))
+
+
+def watch_progress(control: Vectors) -> None:
+    """End the runs whose step has shrunk to rounding, or that would never reach their next pause."""
+    t, running = control[c.T], control[c.STATUS] == c.RUNNING
+    stalled = running & (control[c.PROPOSAL] <= fma(t, 2 * c.SAME_TIME, 1e-300))
+    control[c.STATUS] = where(stalled, c.STALLED, control[c.STATUS])
+    checked = running & (control[c.ATTEMPTS] >= _CRAWL_WINDOW)
+    if any_lane(checked):
+        pause = minimum(fma(control[c.LIMIT], control[c.SPACING], control[c.FIRST_SAMPLE]), control[c.T_END])
+        crawling = checked & ((pause - t) * _CRAWL_WINDOW > (t - control[c.MARK]) * MOST_STEPS)
+        control[c.STATUS] = where(crawling, c.CRAWLING, control[c.STATUS])
+        control[c.MARK] = where(checked, t, control[c.MARK])
+        control[c.ATTEMPTS] = where(checked, 0.0, control[c.ATTEMPTS])
+
+
+def keep_accepted(control: Vectors, kept: Vectors, tried: Vectors, size: int) -> None:
+    """Make both buffers hold what was tried where the step was accepted, and what was kept elsewhere."""
+    accepted = control[c.ACCEPT] > 0.0
+    if any_lane(invert(accepted)):
+        for i in range(size):
+            kept[i] = tried[i] = where(accepted, tried[i], kept[i])
+    else:
+        for i in range(size):
+            kept[i] = tried[i]
+
+
+def move_on(control: Vectors) -> None:
+    """Move the time to the end of an accepted step."""
+    accepted = control[c.ACCEPT] > 0.0
+    t = where(accepted, control[c.T_NEXT], control[c.T])
+    control[c.T] = control[c.STAGE_TIME] = t
+    control[c.STATUS] = where(accepted & (t >= control[c.T_END]), c.FINISHED, control[c.STATUS])

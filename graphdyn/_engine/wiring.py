@@ -1,0 +1,107 @@
+"""A layer's graph as the arrays that the kernels read, with nodes at their positions in the network."""
+
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse
+
+import topologies as tp
+
+from .._system.data import arcs
+from .._system.layers import Blinking, Fixed
+
+# The rule that picks a way to draw is part of what a seed means: changing it changes every sequence.
+_LEAST_P_FOR_MASKS = 1 / 32
+_MOST_EDGES_FOR_MASKS = 2**22
+_MOST_EDGES_WORTH_LISTING = 2**16
+
+
+def _starts(rows: np.ndarray, size: int) -> np.ndarray:
+    """Return where each row begins in a list sorted by row."""
+    return np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=size))])
+
+
+def _grouped(rows: np.ndarray, columns: np.ndarray, size: int) -> scipy.sparse.csr_array:
+    """Sort pairs by row, then column; the matrix's data is each pair's place in the input."""
+    return scipy.sparse.csr_array((np.arange(len(rows)), (rows, columns)), shape=(size, size))
+
+
+class Wiring:
+    """One layer's edges. `listed` is False where the kernels work from the pairs that are missing."""
+
+    def __init__(
+        self, layer: Fixed | Blinking, members: np.ndarray | None, nodes: int, per_arc: bool
+    ) -> None:
+        self.graph, self.nodes = layer.graph, nodes
+        self.members = (np.arange(len(self.graph)) if members is None else members).astype(np.int32)
+        self.ways = 1 if self.graph.directed else 2
+        self.edges = self.graph.number_of_edges
+        self.blinks = isinstance(layer, Blinking)
+        p = layer.p if isinstance(layer, Blinking) else 0
+        self.draws_masks = p >= _LEAST_P_FOR_MASKS and self.edges <= _MOST_EDGES_FOR_MASKS
+        self.listed = self.graph.missing is None or per_arc or self.draws_masks
+        if not self.listed:
+            # Subtracting the missing pairs from a total pays only where they are few.
+            few_missing = self.edges > 2 * self._missing.number_of_edges + 4 * len(self.graph)
+            self.listed = self.edges <= _MOST_EDGES_WORTH_LISTING if self.blinks else not few_missing
+
+    @property
+    def _missing(self) -> tp.Topology:
+        assert self.graph.missing is not None
+        return self.graph.missing
+
+    @cached_property
+    def arcs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Every arc's source, target and weight; the weights are None if all are 1."""
+        sources, targets, weights = arcs(self.graph)
+        return self.members[sources], self.members[targets], None if (weights == 1).all() else weights
+
+    @cached_property
+    def by_target(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Where each target's arcs start, their sources, and their places in `arcs`."""
+        sources, targets, weights = self.arcs
+        if weights is None:
+            matrix = _grouped(targets, sources, self.nodes)
+            order = matrix.data
+        else:
+            real = np.flatnonzero(weights)  # not the second copy of a self-loop
+            matrix = _grouped(targets[real], sources[real], self.nodes)
+            order = real[matrix.data]
+        return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), order
+
+    @cached_property
+    def by_first_end(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each of the graph's own nodes starts in the edge list, and each edge's other end."""
+        sources, targets, _ = self.graph.edge_arrays()
+        return _starts(sources, len(self.graph)), self.members[targets]
+
+    @cached_property
+    def absent(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each of an unlisted graph's own nodes starts in the list of its missing sources, and that list."""
+        sources, targets, _ = arcs(self._missing)
+        matrix = _grouped(targets, sources, len(self.graph))
+        return matrix.indptr.astype(np.int64), self.members[matrix.indices]
+
+    @cached_property
+    def ranking(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """An unlisted graph's first rank in each row, where its skipped columns start, and those columns."""
+        size = len(self.graph)
+        rows, columns, _ = self._missing.edge_arrays()
+        everyone = np.arange(size)
+        candidates = size - 1 - everyone
+        if self.graph.directed:
+            candidates = np.full(size, size)
+            rows, columns = np.concatenate([rows, everyone]), np.concatenate([columns, everyone])
+        skipped = _grouped(rows, columns, size)
+        first_ranks = np.concatenate([[0], np.cumsum(candidates - np.diff(skipped.indptr))])
+        return first_ranks, skipped.indptr.astype(np.int64), skipped.indices.astype(np.int32)
+
+    @cached_property
+    def gains(self) -> np.ndarray | None:
+        """An unlisted graph's weight into each node of the network, or None if there is nothing to apply."""
+        weights = self.graph.input_weights
+        if self.listed or weights is None or (weights == 1).all():
+            return None
+        gains = np.zeros(self.nodes)
+        gains[self.members] = weights
+        return gains

@@ -1,0 +1,1 @@
+"""Running: networks, single runs and sweeps, on top of the engine."""

@@ -1,0 +1,62 @@
+"""Gathering a sweep's rows into batches that fill the vector lanes. Results do not depend on how."""
+
+from collections.abc import Hashable, Iterable, Iterator
+
+from .. import _checks
+from .._engine.batch import working_bytes
+from .._engine.field import round_up
+from .._engine.kernels.lanes import WIDTH
+from .measuring import Row
+from .options import Job
+
+_BATCHES_PER_WORKER = 4  # runs differ in cost, so leave something to balance with
+_MOST_ROWS = 512
+_BATCH_BYTES = 2**26
+_MOST_LANE_BYTES = 2**22  # beyond this, eight runs side by side fall out of the cache
+_MOST_WAITING_ROWS, _MOST_WAITING_BYTES = 1024, 2**28
+
+
+def _kind(job: Job) -> Hashable:
+    """Return what rows must share to be in one batch."""
+    schedule, network = job.schedule, job.network
+    stepping = schedule.method, schedule.dt is None, schedule.samples, job.stop is None
+    return network._problem.structure, network.node.start, stepping
+
+
+def _batch_size(job: Job, rows: int, workers: int) -> int:
+    nodes, working = job.start.shape[1], working_bytes(job.network._problem)
+    all_lanes = 2 * workers * WIDTH * (job.sample_bytes + working)
+    too_large = working > _MOST_LANE_BYTES or (
+        all_lanes > _BATCH_BYTES and all_lanes > _checks.spare_memory()
+    )
+    if too_large or (nodes >= WIDTH and rows < workers * WIDTH // 4):
+        return 1
+    share = -(-rows // (_BATCHES_PER_WORKER * workers))
+    return round_up(max(1, min(share, _MOST_ROWS, _BATCH_BYTES // job.sample_bytes)), WIDTH)
+
+
+def lanes_for(batch: list[Row]) -> int:
+    """Return whether a batch is worth a lane for each run, as the number of runs side by side."""
+    nodes = batch[0].job.start.shape[1]
+    return WIDTH if len(batch) > (2 if nodes >= WIDTH else 1) else 1
+
+
+def batches(rows: Iterable[Row], count: int, workers: int) -> Iterator[list[Row]]:
+    """Group `count` rows by kind, holding back only a bounded number in the hope of company."""
+    waiting: dict[Hashable, tuple[list[Row], int, int]] = {}
+    job, kind, held_rows, held_bytes = None, None, 0, 0
+    for row in rows:
+        if row.job is not job:
+            job, kind = row.job, _kind(row.job)
+        if kind not in waiting:
+            problem = job.network._problem
+            footprint = working_bytes(problem) + 50 * sum(w.edges for w in problem.wirings if w.listed)
+            waiting[kind] = [], _batch_size(job, count, workers), footprint
+        batch, size, footprint = waiting[kind]
+        batch.append(row)
+        held_rows, held_bytes = held_rows + 1, held_bytes + footprint
+        if len(batch) == size or held_rows > _MOST_WAITING_ROWS or held_bytes > _MOST_WAITING_BYTES:
+            batch, _, footprint = waiting.pop(kind if len(batch) == size else next(iter(waiting)))
+            held_rows, held_bytes = held_rows - len(batch), held_bytes - footprint * len(batch)
+            yield batch
+    yield from (batch for batch, _, _ in waiting.values())

@@ -1,0 +1,173 @@
+"""The network: a node model on layers of edges."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _checks
+from .._engine.evaluator import Evaluator, fastest_rate
+from .._engine.problem import Problem
+from .._errors import InputError
+from .._system.data import positions
+from .._system.layers import Blinking, Fixed
+from .._system.parts import Model
+from .._system.system import System, assemble, averaged
+
+
+class Network:
+    """A model on every node, coupled through any number of layers.
+
+    The model and couplings are traced here, so later changes to the globals or helpers that they
+    use show in the next network that is built, and never in this one.
+
+    Parameters
+    ----------
+    node : Model
+        The dynamics of each node.
+    *layers : Fixed or Blinking
+        Their inputs add up. They are matched by node label.
+    nodes : sequence, optional
+        Every node's label, in order. By default, those of the first layer that holds all the others'.
+
+    Examples
+    --------
+    >>> net = gd.Network(gd.models.kuramoto(), gd.Fixed(tp.ring(5), gd.couplings.sine()))
+    >>> net
+    <Network: kuramoto on 5 nodes, layers: Fixed sine>
+    >>> net.variables
+    ('theta',)
+    """
+
+    def __init__(self, node: Model, *layers: Fixed | Blinking, nodes: Iterable[Any] | None = None) -> None:
+        self._system = assemble(node, layers, nodes)
+
+    @property
+    def node(self) -> Model:
+        """The node model."""
+        return self._system.model
+
+    @property
+    def nodes(self) -> pd.Index:
+        """The node labels, in the order of every array."""
+        return self._system.nodes.view()
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names of a node's state variables."""
+        return self.node.variables
+
+    @property
+    def layers(self) -> tuple[Fixed | Blinking, ...]:
+        """The layers, as given."""
+        return self._system.layers
+
+    def averaged(self) -> "Network":
+        """Return the limit of fast switching: every blinking layer fixed at its mean weight.
+
+        Raises
+        ------
+        InputError
+            If blinking edges feed a parameter in which the model is not affine. Fast switching
+            then has another limit.
+
+        Examples
+        --------
+        >>> layer = gd.Blinking(tp.ring(5), gd.couplings.sine(), p=0.5, tau=0.1)
+        >>> gd.Network(gd.models.kuramoto(), layer).averaged().layers[0].graph.total_weight
+        2.5
+        """
+        return _from_system(averaged(self._system))
+
+    def rhs(self, t: float, state: Any) -> np.ndarray:
+        """Return the derivatives of a network that does not switch.
+
+        Parameters
+        ----------
+        t : float
+        state : array_like or DataFrame
+            Node x variable. An array is in the order of `nodes`, and may be flat if there is only
+            one variable or one node.
+
+        Returns
+        -------
+        ndarray
+            Shaped like `state`, in the order of `nodes` and `variables`.
+
+        Examples
+        --------
+        >>> gd.Network(gd.models.lorenz()).rhs(0, [1, 2, 3])
+        array([10., 23., -6.])
+        """
+        if self._system.blinking:
+            raise InputError("A blinking network has no single right-hand side. Use network.averaged().rhs.")
+        table = state_table("state", state, self)
+        if np.isnan(table).any():
+            raise InputError("state must have a row for every node and a column for every variable.")
+        return self._evaluator(_checks.number("t", t), table).T.reshape(np.shape(state))
+
+    @cached_property
+    def _problem(self) -> Problem:
+        return Problem(self._system)
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self._problem)
+
+    @cached_property
+    def _fastest_rate(self) -> float:
+        return fastest_rate(self._problem)
+
+    @cached_property
+    def _columns(self) -> pd.Index:
+        return pd.Index(self.variables)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_system, (self._system,)
+
+    def __repr__(self) -> str:
+        layers = ", ".join(f"{type(layer).__name__} {layer.coupling.name}" for layer in self.layers)
+        return f"<Network: {self.node.name} on {len(self.nodes):,} nodes, layers: {layers or 'none'}>"
+
+
+def _from_system(system: System) -> Network:
+    network = object.__new__(Network)
+    network._system = system
+    return network
+
+
+def as_network(name: str, system: Any) -> Network:
+    """Return a network as it is, and a lone model as a network of one node."""
+    if isinstance(system, Model):
+        return Network(system)
+    if not isinstance(system, Network):
+        raise InputError(
+            f"{name} must be a gd.Network, or a function decorated with @gd.model, not {system!r}."
+        )
+    return system
+
+
+def state_table(name: str, state: Any, network: Network) -> np.ndarray:
+    """Return a node x variable array or DataFrame as variable x node; what a DataFrame lacks is NaN."""
+    shape = len(network.nodes), len(network.variables)
+    values = _checks.finite_array(name, state)
+    if isinstance(state, pd.DataFrame):
+        for column in state.columns:
+            _checks.known(
+                column, network.variables, f"a variable of {network.node.name} (a column of {name})"
+            )
+        table = np.full(shape, np.nan)
+        rows, columns = (
+            positions(name, state.index, network.nodes),
+            positions(name, state.columns, network._columns),
+        )
+        table[np.ix_(rows, columns)] = values
+        return table.T
+    if values.shape == shape or (values.ndim <= 1 and 1 in shape and values.size == max(shape)):
+        return values.reshape(shape).T
+    raise InputError(
+        f"{name} has shape {values.shape}, but this network needs {shape}: a row for each node and "
+        f"a column for each variable ({_checks.listed(network.variables, most=20)})."
+    )

@@ -1,0 +1,82 @@
+"""Making each row's job from a sweep's `build` and options, some of which are functions of swept names."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._errors import InputError
+from .._system.parts import Model
+from .network import Network, as_network
+from .options import DEFAULTS, Job, check_recording_fits, make_job
+
+_RESERVED = ("trial", "seed", "status", "reason", "rng")
+
+
+def _asked_for(what: str, function: Callable[..., Any], names: Sequence[str]) -> list[str]:
+    """Return the swept names, and `rng`, that a function takes."""
+    if isinstance(function, Model):
+        return [name for name in names if name in function.parameters]
+    asked = []
+    for argument in inspect.signature(function).parameters.values():
+        if argument.kind is argument.VAR_KEYWORD:
+            asked += [name for name in names if name not in asked]
+        elif argument.name in (*names, "rng"):
+            asked.append(argument.name)
+        elif argument.default is argument.empty and argument.kind is not argument.VAR_POSITIONAL:
+            raise InputError(
+                f"{what} asks for {argument.name!r}, which is not swept. Add it to over or give it a "
+                f"default. The names on offer are {_checks.listed([*names, 'rng'], most=20)}."
+            )
+    return asked
+
+
+class Recipe:
+    """Builds jobs, calling the user's functions no more often than their arguments change."""
+
+    def __init__(self, build: Any, options: Mapping[str, Any], names: Sequence[str]) -> None:
+        for name in options:
+            _checks.known(name, DEFAULTS, "an option of sweep or simulate")
+        if clashes := [name for name in names if name in _RESERVED]:
+            raise InputError(f"over cannot use the name {clashes[0]!r}. Rename it; for repeats, use trials=.")
+        given = {"build": build if callable(build) else as_network("build", build), **options}
+        self._functions = {key: v for key, v in given.items() if callable(v) and key != "stop"}
+        self._asked = {key: _asked_for(key, function, names) for key, function in self._functions.items()}
+        self._swept = [name for name in names if name in DEFAULTS and name not in self._functions]
+        self._fixed = DEFAULTS | given
+        if twice := [name for name in self._swept if name in options]:
+            raise InputError(f"{twice[0]} is given both in over and as an option: keep one.")
+        used = {*self._swept, *(name for asked in self._asked.values() for name in asked)}
+        if unused := [name for name in names if name not in used]:
+            raise InputError(
+                f"over has {unused[0]!r}, but nothing uses it. Make build a function that takes "
+                f"{unused[0]} and returns a network, or check the spelling."
+            )
+        if "t_end" not in (*options, *names):
+            raise InputError("sweep needs t_end=, the time at which each run ends.")
+        self.is_random = "rng" in used
+        self._last: dict[str, tuple[list[Any], Any]] = {}
+
+    def _value(self, key: str, offered: Mapping[str, Any]) -> Any:
+        arguments = [offered[name] for name in self._asked[key]]
+        last = self._last.get(key)
+        if last is None or any(a is not b for a, b in zip(arguments, last[0], strict=True)):
+            value = self._functions[key](**dict(zip(self._asked[key], arguments, strict=True)))
+            last = self._last[key] = (
+                arguments,
+                as_network("What build returns", value) if key == "build" else value,
+            )
+        return last[1]
+
+    def job(self, point: Mapping[str, Any], seed: int, carried: Any = None) -> Job:
+        """Return the job of one row. `carried` is a state to start from, in place of x0."""
+        # One generator serves build and then the options, so that what they draw is independent.
+        offered = {**point, "rng": np.random.default_rng(seed)} if self.is_random else point
+        options = self._fixed | {name: point[name] for name in self._swept}
+        options |= {key: self._value(key, offered) for key in self._functions}
+        network: Network = options["build"]
+        job = make_job(network, options if carried is None else options | {"x0": carried}, point)
+        check_recording_fits(job)
+        return job

@@ -1,0 +1,162 @@
+"""The result of a run."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _checks
+from .._engine.kernels.control import SAME_TIME
+from .._engine.schedule import Schedule
+from .._engine.switching import replay
+from .._errors import InputError
+from .network import Network
+
+if TYPE_CHECKING:
+    import xarray
+
+
+@dataclass(eq=False, repr=False)
+class Run:
+    """The samples of one simulation, with all that is needed to repeat or continue it.
+
+    Attributes
+    ----------
+    network : Network
+    seed : int
+        Drawn and recorded if none was given.
+    status : str
+        ``"ok"``, or ``"stopped"`` if `stop` ended the run.
+    point : mapping
+        The swept values, for a run in a sweep.
+
+    Examples
+    --------
+    >>> run = gd.simulate(gd.models.lorenz(), t_end=1, x0=[1, 1, 1], samples=11)
+    >>> run.states.shape
+    (11, 1, 3)
+    >>> run.final.round(2)
+          x     y      z
+    0 -9.38 -8.36  29.36
+    """
+
+    network: Network
+    seed: int
+    status: str
+    point: Mapping[str, Any]
+    _schedule: Schedule
+    _samples: np.ndarray  # time x variable x node
+    _offset: int  # the number of the first sample, which is not 0 in the later parts of a stream
+    _start: np.ndarray  # variable x node
+
+    @property
+    def t(self) -> np.ndarray:
+        """The times of the samples."""
+        return self._schedule.times(self._offset, self._offset + len(self._samples))
+
+    @property
+    def states(self) -> np.ndarray:
+        """The samples, as time x node x variable."""
+        return self._samples.transpose(0, 2, 1)
+
+    @property
+    def final(self) -> pd.DataFrame:
+        """The last sample, as label x variable."""
+        return self._frame(self._samples[-1])
+
+    @property
+    def x0(self) -> pd.DataFrame:
+        """The state that the run started from, as label x variable."""
+        return self._frame(self._start)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The ``method``, ``dt``, ``rtol`` and ``atol`` that were used."""
+        return {name: getattr(self._schedule, name) for name in ("method", "dt", "rtol", "atol")}
+
+    def _frame(self, state: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(state.copy().T, self.network.nodes, self.network._columns.view(), copy=False)
+
+    def __getitem__(self, variable: str) -> pd.DataFrame:
+        """Return one variable's samples, as time x label."""
+        _checks.known(variable, self.network.variables, f"a variable of {self.network.node.name}")
+        samples = self._samples[:, self.network.variables.index(variable)]
+        return pd.DataFrame(samples.copy(), pd.Index(self.t, name="t"), self.network.nodes, copy=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a tidy table: the columns ``t`` and ``node``, and one for each variable.
+
+        Examples
+        --------
+        >>> gd.simulate(gd.models.kuramoto(omega=2), t_end=1, x0=[0], samples=2).to_frame()
+             t  node  theta
+        0  0.0     0    0.0
+        1  1.0     0    2.0
+        """
+        times, nodes = self.t, self.network.nodes
+        table = {"t": times.repeat(len(nodes)), "node": nodes[np.tile(np.arange(len(nodes)), len(times))]}
+        if "node" in self.network.variables:
+            raise InputError("A variable named 'node' clashes with the column of labels: rename it.")
+        table |= {name: self._samples[:, k].flatten() for k, name in enumerate(self.network.variables)}
+        return pd.DataFrame(table, copy=False)
+
+    def to_xarray(self) -> "xarray.DataArray":
+        """Return the samples with the dimensions ``t``, ``node`` and ``variable``. This needs xarray.
+
+        Examples
+        --------
+        >>> gd.simulate(gd.models.lorenz(), t_end=1, samples=5).to_xarray().sel(variable="z").shape
+        (5, 1)
+        """
+        import xarray
+
+        axes = {"t": self.t, "node": self.network.nodes.to_numpy(), "variable": list(self.network.variables)}
+        return xarray.DataArray(
+            self.states, axes, list(axes), attrs={"seed": self.seed, "status": self.status}
+        )
+
+    def active_edges(self, layer: int) -> pd.DataFrame:
+        """Return the edges of a blinking layer that were on, regenerated from the seed.
+
+        Parameters
+        ----------
+        layer : int
+            The layer's position in ``network.layers``.
+
+        Returns
+        -------
+        DataFrame
+            The columns ``interval``, ``source`` and ``target``, from the run's start to its last
+            sample. Interval k is [k tau, (k + 1) tau). An undirected edge is listed once.
+
+        Examples
+        --------
+        >>> blinking = gd.Blinking(tp.path(2), gd.couplings.sine(), p=1, tau=0.5)
+        >>> gd.simulate(gd.Network(gd.models.kuramoto(), blinking), t_end=1).active_edges(0)
+           interval  source  target
+        0         0       0       1
+        1         1       0       1
+        """
+        blinking, count = self.network._system.blinking, len(self.network.layers)
+        position = layer + count if isinstance(layer, int | np.integer) and layer < 0 else layer
+        if position not in blinking:
+            choices = f"Choose from {list(blinking)}." if blinking else "This network has none."
+            raise InputError(f"layer must be the position of a blinking layer, not {layer!r}. {choices}")
+        tau = blinking[position].tau
+        began = (
+            self._schedule.times(self._offset - 1, self._offset)[0]
+            if self._offset
+            else self._schedule.t_start
+        )
+        intervals = range(int(began * (1 + SAME_TIME) / tau), math.ceil(self.t[-1] * (1 - SAME_TIME) / tau))
+        numbers, sources, targets = replay(self.network._problem, position, self.seed, intervals)
+        nodes = self.network.nodes
+        return pd.DataFrame({"interval": numbers, "source": nodes[sources], "target": nodes[targets]})
+
+    def __repr__(self) -> str:
+        times, nodes = self.t, len(self.network.nodes)
+        span = f"{len(times):,} samples from t = {times[0]:g} to {times[-1]:g}"
+        return f"<Run: {self.network.node.name} on {nodes:,} nodes, {span}, seed {self.seed}, {self.status}>"

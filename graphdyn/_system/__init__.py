@@ -1,0 +1,1 @@
+"""What a system is: traced models and couplings, layers, and their data matched by label."""

@@ -1,0 +1,125 @@
+"""Per-node and per-edge data, matched to a graph by label."""
+
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+
+import topologies as tp
+
+from .. import _checks
+from .._errors import InputError
+
+
+def frozen(name: str, value: Any) -> Any:
+    """Return a checked copy of a parameter's value, out of reach of later changes by the caller."""
+    if isinstance(value, numbers.Real):
+        return _checks.number(name, value)
+    if isinstance(value, Mapping):
+        value = pd.Series(list(value.values()), pd.Index(list(value), tupleize_cols=False), dtype=object)
+    if isinstance(value, pd.Series):
+        return pd.Series(_checks.finite_array(name, value), value.index.to_flat_index())
+    if isinstance(value, pd.DataFrame):
+        return pd.DataFrame(_checks.finite_array(name, value), value.index, value.columns)
+    if scipy.sparse.issparse(value):
+        matrix = scipy.sparse.csr_array(value, copy=True)
+        matrix.data = _checks.finite_array(name, matrix.data)
+        return matrix
+    array = _checks.finite_array(name, value)
+    return array if array.ndim else float(array)
+
+
+def check_order_is_plain(name: str, nodes: pd.Index, fix: str = "a mapping or Series by label") -> None:
+    """Refuse a bare array where position 2 and label 2 are different nodes."""
+    if nodes.inferred_type == "integer" and not nodes.is_monotonic_increasing:
+        raise InputError(
+            f"{name} is a bare array, but the nodes are integers out of order ({_checks.listed(nodes)}), "
+            f"so it could go by position or by label. Give {fix}."
+        )
+
+
+def positions(name: str, labels: pd.Index, nodes: pd.Index) -> np.ndarray:
+    """Return where each label stands among the nodes."""
+    labels = labels.to_flat_index()
+    if labels.has_duplicates:
+        raise InputError(f"{name} names {_checks.listed(labels[labels.duplicated()])} twice: keep one.")
+    found = nodes.get_indexer(labels)
+    if (found < 0).any():
+        raise InputError(
+            f"{name} names {_checks.listed(labels[found < 0])}, but the nodes are {_checks.listed(nodes)}. "
+            "Use the same labels in both."
+        )
+    return found
+
+
+def per_node(name: str, value: Any, nodes: pd.Index, *, partial: bool = False) -> float | np.ndarray:
+    """Return a `frozen` value as a float or in the nodes' order; with `partial`, gaps are NaN."""
+    if isinstance(value, float):
+        return value
+    if isinstance(value, pd.Series):
+        ordered = np.full(len(nodes), np.nan)
+        ordered[positions(name, value.index, nodes)] = value.to_numpy()
+        if not partial and len(value) < len(nodes):
+            missing = _checks.listed(nodes[np.isnan(ordered)])
+            raise InputError(f"{name} has no value for the nodes {missing}: give one for every node.")
+        return ordered
+    if value.shape != (len(nodes),):
+        raise InputError(
+            f"{name} has shape {value.shape}, but there are {len(nodes)} nodes. Give one number, "
+            f"a flat array of {len(nodes)}, or a mapping by label."
+        )
+    check_order_is_plain(name, nodes)
+    return value
+
+
+def arcs(graph: tp.Topology) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each arc's source, target and weight. Undirected edge e is arc 2e and its reverse, 2e + 1."""
+    sources, targets, weights = graph.edge_arrays()
+    if graph.directed:
+        return sources, targets, weights
+    back = np.where(sources == targets, 0.0, weights)  # a self-loop counts once
+    pairs = [(sources, targets), (targets, sources), (weights, back)]
+    return tuple(np.column_stack(pair).ravel() for pair in pairs)  # type: ignore[return-value]
+
+
+def per_arc(name: str, value: Any, graph: tp.Topology, network_nodes: pd.Index) -> float | np.ndarray:
+    """Return a `frozen` value as a float or in the order of `arcs`."""
+    if isinstance(value, float):
+        return value
+    nodes = graph.nodes
+    sources, targets, _ = arcs(graph)
+    if isinstance(value, pd.Series):
+        return _by_pair(name, value, graph, sources, targets)
+    if value.shape != (len(nodes), len(nodes)):
+        raise InputError(
+            f"{name} has shape {value.shape}. Give one number, a {len(nodes)} x {len(nodes)} matrix with "
+            "row = source and column = target, or a mapping by pair such as {(0, 1): 0.5}."
+        )
+    if isinstance(value, pd.DataFrame):
+        rows, columns = (np.argsort(positions(name, labels, nodes)) for labels in value.axes)
+        return value.to_numpy()[rows[sources], columns[targets]]
+    check_order_is_plain(name, nodes, "a labelled DataFrame or a mapping by pair")
+    if len(nodes) == len(network_nodes) and not nodes.equals(network_nodes):
+        raise InputError(
+            f"{name} is a bare matrix, but the layer and the network order their nodes differently. "
+            "Give a labelled DataFrame or a mapping by pair."
+        )
+    return value[sources, targets] if len(sources) else np.empty(0)
+
+
+def _by_pair(
+    name: str, value: pd.Series, graph: tp.Topology, sources: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    given = value.to_dict()
+    if not graph.directed and all(isinstance(pair, tuple) for pair in given):
+        given = {pair[::-1]: number for pair, number in given.items()} | given
+    pairs = list(zip(graph.nodes[sources], graph.nodes[targets], strict=True))
+    if missing := [pair for pair in pairs if pair not in given]:
+        raise InputError(
+            f"{name} has no value for the edges {_checks.listed(missing)}: "
+            "give one for every edge, keyed by (source, target)."
+        )
+    return np.array([given[pair] for pair in pairs], dtype=float)

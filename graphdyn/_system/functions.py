@@ -1,0 +1,122 @@
+"""The functions that a traced expression may hold, beside sums, products and whole powers.
+
+They are opaque to SymPy. Its own would be rewritten in ways that are exact on paper and not in
+floating point: exp(x - 1000.0) becomes exp(x) times a constant that rounds to zero.
+A comparison is a number, 1 or 0.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any, ClassVar
+
+import numpy as np
+import sympy
+
+Expr = sympy.Expr
+
+
+class Function(sympy.Function):
+    """A NumPy function applied to expressions. Each subclass bears its function's name."""
+
+    numeric: ClassVar[Callable[..., Any]]
+    partials: ClassVar[Callable[..., Any] | None]  # None where the function is piecewise constant
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> Expr:
+        if (partials := type(self).partials) is None:
+            return sympy.S.Zero
+        slopes = partials(*self.args)
+        slopes = slopes if isinstance(slopes, tuple) else (slopes,)
+        return sympy.Add(*(slope * arg.diff(symbol) for slope, arg in zip(slopes, self.args, strict=True)))
+
+    @classmethod
+    def _should_evalf(cls, arg: Expr) -> int:
+        return -1
+
+    def _eval_evalf(self, prec: int) -> None:
+        return None
+
+
+FUNCTIONS: dict[str, type[Function]] = {}
+
+
+def _define(name: str, partials: Callable[..., Any] | None = None, numeric: Any = None) -> type[Function]:
+    members = {"numeric": numeric or getattr(np, name), "partials": partials, "__module__": __name__}
+    FUNCTIONS[name] = type(Function)(name, (Function,), members)
+    return FUNCTIONS[name]
+
+
+# Each is bound to its own name, which is where pickle looks for it.
+less, less_equal, equal = _define("less"), _define("less_equal"), _define("equal")
+floor, rint = _define("floor"), _define("rint")
+absolute = _define("absolute", lambda x: less(0, x) - less(x, 0))
+minimum = _define("minimum", lambda a, b: (less(a, b), less_equal(b, a)))
+maximum = _define("maximum", lambda a, b: (less(b, a), less_equal(a, b)))
+sqrt = _define("sqrt", lambda x: 1 / (2 * sqrt(x)))
+cbrt = _define("cbrt", lambda x: 1 / (3 * cbrt(x) ** 2))
+power = _define("power", lambda x, y: (y * power(x, y - 1), power(x, y) * log(x)))
+exp = _define("exp", lambda x: exp(x))
+expm1 = _define("expm1", exp)
+log = _define("log", lambda x: 1 / x)
+log1p = _define("log1p", lambda x: 1 / (1 + x))
+sin = _define("sin", lambda x: cos(x))
+cos = _define("cos", lambda x: -sin(x))
+tanh = _define("tanh", lambda x: 1 - tanh(x) ** 2)
+sinh = _define("sinh", lambda x: cosh(x))
+cosh = _define("cosh", sinh)
+arcsin = _define("arcsin", lambda x: 1 / sqrt(1 - x**2))
+arccos = _define("arccos", lambda x: -1 / sqrt(1 - x**2))
+arctan = _define("arctan", lambda x: 1 / (1 + x**2))
+arctan2 = _define("arctan2", lambda y, x: (x / (x**2 + y**2), -y / (x**2 + y**2)))
+arcsinh = _define("arcsinh", lambda x: 1 / sqrt(x**2 + 1))
+arccosh = _define("arccosh", lambda x: 1 / sqrt(x**2 - 1))
+arctanh = _define("arctanh", lambda x: 1 / (1 - x**2))
+erf = _define("erf", lambda x: 2 / math.sqrt(math.pi) * exp(-(x**2)), np.vectorize(math.erf))
+erfc = _define("erfc", lambda x: -2 / math.sqrt(math.pi) * exp(-(x**2)), np.vectorize(math.erfc))
+where = _define("where")
+# The branch not taken may be NaN, so it is selected away and never multiplied by zero.
+where._eval_derivative = lambda self, symbol: choose(  # type: ignore[method-assign]
+    self.args[0], self.args[1].diff(symbol), self.args[2].diff(symbol)
+)
+
+COMPARISONS = (less, less_equal, equal)
+
+
+def choose(condition: Expr, chosen: Expr, otherwise: Expr) -> Expr:
+    """Return `where`, or the one value that both branches have."""
+    return chosen if chosen == otherwise else where(condition, chosen, otherwise)
+
+
+def evaluate(expression: Expr, values: Mapping[sympy.Symbol, Any]) -> Any:
+    """Return an expression's value in NumPy. Unlike `lambdify`, this keeps constants exact."""
+    if expression.is_Symbol:
+        return values[expression]
+    if expression.is_Atom:
+        return float(expression)
+    args = [evaluate(arg, values) for arg in expression.args]
+    if expression.is_Add:
+        return reduce(np.add, args)
+    if expression.is_Mul:
+        return reduce(np.multiply, args)
+    if expression.is_Pow:
+        return np.power(*args)
+    return np.asarray(type(expression).numeric(*args), dtype=float)
+
+
+def degree(expression: Expr, symbols: set[sympy.Symbol]) -> float:
+    """Return the joint polynomial degree in the symbols, or infinity if it is no polynomial.
+
+    Derivatives cannot tell: the second derivative of clip(u, -1, 1) is zero almost everywhere.
+    """
+    if not expression.free_symbols & symbols:
+        return 0
+    if expression.is_Symbol:
+        return 1
+    degrees = [degree(arg, symbols) for arg in expression.args]
+    if expression.is_Add or (isinstance(expression, where) and degrees[0] == 0):
+        return max(degrees)
+    if expression.is_Mul:
+        return sum(degrees)
+    if expression.is_Pow and expression.exp > 0:
+        return degrees[0] * int(expression.exp)
+    return math.inf

@@ -1,0 +1,84 @@
+"""Layers: a graph, the coupling on its edges, and how those edges switch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import topologies as tp
+
+from .. import _checks
+from .._errors import InputError
+from .parts import Coupling
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Layer:
+    """What every kind of layer has."""
+
+    graph: tp.Topology
+    coupling: Coupling
+
+    def __init__(self, graph: Any, coupling: Coupling) -> None:
+        if not isinstance(coupling, Coupling):
+            raise InputError(
+                f"coupling must be a coupling, not {coupling!r}. Call a built-in one, as in "
+                "gd.couplings.diffusive('x'), or decorate your function with @gd.coupling."
+            )
+        vars(self).update(graph=tp.as_topology(graph), coupling=coupling)
+
+
+class Fixed(Layer):
+    """Edges that are always on.
+
+    Parameters
+    ----------
+    graph : graph-like
+        Anything that `topologies.as_topology` takes. An edge j -> i means that j acts on i.
+    coupling : Coupling
+        What each edge adds to its target. The edge's weight multiplies it.
+
+    Examples
+    --------
+    >>> gd.Fixed(tp.ring(8), gd.couplings.diffusive("x", strength=0.5)).coupling
+    diffusive(strength=0.5)
+    """
+
+    def averaged(self) -> "Fixed":
+        """Return the layer itself, since it does not switch."""
+        return self
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Blinking(Layer):
+    """Edges that are drawn afresh on each interval [k tau, (k + 1) tau).
+
+    Each edge is on with probability `p`, independently of all other edges and intervals, and then
+    has its full weight. Both directions of an undirected edge switch together.
+
+    Parameters
+    ----------
+    graph : graph-like
+        The edges that may be on: anything that `topologies.as_topology` takes.
+    coupling : Coupling
+        What an edge that is on adds to its target.
+    p : float
+        The probability that an edge is on.
+    tau : float
+        The time between switches.
+
+    Examples
+    --------
+    >>> shortcuts = gd.Blinking(tp.complement(tp.ring(8)), gd.couplings.diffusive("x"), p=0.25, tau=0.1)
+    >>> float(shortcuts.averaged().graph.adjacency()[0, 4])
+    0.25
+    """
+
+    p: float
+    tau: float
+
+    def __init__(self, graph: Any, coupling: Coupling, *, p: float, tau: float) -> None:
+        super().__init__(graph, coupling)
+        vars(self).update(p=_checks.probability("p", p), tau=_checks.positive("tau", tau))
+
+    def averaged(self) -> Fixed:
+        """Return the fixed layer in which every weight is multiplied by `p`."""
+        return Fixed(self.graph.scaled(self.p), self.coupling)

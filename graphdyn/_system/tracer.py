@@ -1,0 +1,147 @@
+"""The stand-in for a number that a user's function is called on, and which records what is done to it."""
+
+import itertools
+import numbers
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .._errors import TraceError
+from .functions import Expr
+from .numpy_rules import UFUNCS, constant
+
+
+class Tracer(np.lib.mixins.NDArrayOperatorsMixin):
+    """One symbolic number that behaves like a NumPy scalar."""
+
+    shape, ndim, size = (), 0, 1
+
+    def __init__(self, expression: Expr) -> None:
+        self.expression = expression
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if method != "__call__" or ufunc.__name__ not in UFUNCS:
+            _unsupported(ufunc.__name__)
+        result = _apply(ufunc.__name__, *inputs)
+        # `out` is how NumPy spells +=, which for a scalar makes a new value.
+        if isinstance(out := options.get("out", [None])[0], np.ndarray):
+            out[...] = result
+            return out
+        return result
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        if function.__name__ not in _ARRAY_FUNCTIONS:
+            _unsupported(function.__name__)
+        return _ARRAY_FUNCTIONS[function.__name__](*args, **options)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        # On an array of objects, np.sin calls each one's .sin().
+        if name not in UFUNCS:
+            raise AttributeError(f"a state or parameter is one plain number here, with no .{name}")
+        return partial(_apply, name, self)
+
+    def __bool__(self) -> NoReturn:
+        raise TraceError(
+            "`if`, `and`, `or`, `min` and `max` cannot depend on a state or parameter. Write "
+            "np.where(condition, a, b), `&` and `|`, np.minimum, np.maximum or np.clip."
+        )
+
+    def __float__(self) -> NoReturn:
+        raise TraceError(
+            "a state or parameter cannot become a Python number. Write np.sin for math.sin, np.exp for "
+            "math.exp and so on, and return a tuple instead of filling an array of floats."
+        )
+
+    __int__ = __index__ = __round__ = __float__
+
+    def __repr__(self) -> str:
+        return f"Tracer({self.expression})"
+
+    def clip(self, min: Any = None, max: Any = None) -> Any:
+        """Limit the value, as `np.clip` does."""
+        return _clip(self, min, max)
+
+    def astype(self, dtype: Any) -> Any:
+        """Convert the value, as for `(x > 0).astype(float)`."""
+        kind = np.dtype(dtype).kind
+        return self if kind == "f" else self != 0 if kind == "b" else np.trunc(self)
+
+
+def expression_of(value: Any) -> Expr:
+    """Return the expression of a tracer or a plain number."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, Tracer):
+        return value.expression
+    if isinstance(value, numbers.Real | np.bool_):
+        return constant(float(value))
+    if isinstance(value, numbers.Complex):
+        raise TraceError("complex numbers are not supported. Use a variable each for the two parts.")
+    if np.ndim(value) > 0:
+        raise TraceError(
+            "a result is an array where one number belongs. The function describes one node or edge: "
+            "pass data for each as a keyword parameter."
+        )
+    raise TraceError(f"{value!r} is not a number. Return one expression for each result.")
+
+
+def _apply(name: str, *inputs: Any) -> Any:
+    def on_scalars(*scalars: Any) -> Tracer:
+        return Tracer(UFUNCS[name](*map(expression_of, scalars)))
+
+    if all(isinstance(value, Tracer | numbers.Number) for value in inputs):
+        return on_scalars(*inputs)
+    return np.frompyfunc(on_scalars, len(inputs), 1)(*(np.asarray(value, dtype=object) for value in inputs))
+
+
+def _unsupported(name: str) -> NoReturn:
+    raise TraceError(
+        f"np.{name} is not supported. The function describes one node or edge: write it with arithmetic "
+        "and elementwise functions such as np.sin, np.exp, np.clip and np.where."
+    )
+
+
+def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    for bounds, limit in [((a_min, min), "maximum"), ((a_max, max), "minimum")]:
+        for bound in bounds:
+            a = a if bound is None else _apply(limit, a, bound)
+    return a
+
+
+def _select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Any:
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        default = _apply("where", condition, choice, default)
+    return default
+
+
+def _interp(x: Any, xp: Sequence[Any], fp: Sequence[Any]) -> Any:
+    pieces = itertools.pairwise(zip(xp, fp, strict=True))
+    return fp[0] + sum((y1 - y0) / (x1 - x0) * (_clip(x, x0, x1) - x0) for (x0, y0), (x1, y1) in pieces)
+
+
+def _polyval(p: Sequence[Any], x: Any) -> Any:
+    total = 0
+    for coefficient in p:
+        total = total * x + coefficient
+    return total
+
+
+_ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "clip": _clip,
+    "where": partial(_apply, "where"),
+    "sinc": partial(_apply, "sinc"),
+    "select": _select,
+    "interp": _interp,
+    "polyval": _polyval,
+    "round": lambda a, decimals=0: np.rint(a * 10.0**decimals) / 10.0**decimals,
+    "real": lambda value: value,
+    "zeros_like": lambda a: 0.0,
+    "ones_like": lambda a: 1.0,
+    "full_like": lambda a, fill_value: fill_value,
+    "stack": np.array,
+    "hstack": np.array,
+    "ndim": lambda a: 0,
+    "shape": lambda a: (),
+}
