@@ -23,6 +23,20 @@ def pair_keys(sources: np.ndarray, targets: np.ndarray, size: int, directed: boo
     return sources.astype(np.int64, copy=False) * size + targets
 
 
+def sorted_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
+    """Return the keys in stable order, and the index that puts other columns in that order."""
+    if (keys[1:] >= keys[:-1]).all():
+        return keys, slice(None)
+    bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits > 63:
+        order = keys.argsort(kind="stable")
+        return keys[order], order
+    # Sorting each key with its position in the low bits is several times faster than argsort.
+    packed = keys << bits | np.arange(len(keys))
+    packed.sort()
+    return packed >> bits, packed & ((1 << bits) - 1)
+
+
 def canonical_edges(size: int, sources: Any, targets: Any, weights: Any, directed: bool) -> EdgeArrays:
     """Sort the edges, add up repeats and drop zero weights. The result shares no memory with the input."""
     sources, targets = _positions("sources", sources, size), _positions("targets", targets, size)
@@ -33,8 +47,8 @@ def canonical_edges(size: int, sources: Any, targets: Any, weights: Any, directe
         keys.sort()
         keys, totals = _add_repeats(keys, np.ones(len(keys)))
     else:
-        order = keys.argsort(kind="stable")
-        keys, totals = _add_repeats(keys[order], real_weights(weights)[order])
+        keys, order = sorted_keys(keys)
+        keys, totals = _add_repeats(keys, np.array(real_weights(weights)[order]))
         if not totals.all():
             keys, totals = keys[totals != 0], totals[totals != 0]
     sources = keys // size

@@ -14,6 +14,8 @@ def label_index(labels: Iterable[Any]) -> pd.Index:
     """Copy `labels` into a flat, unnamed Index. Tuples stay single labels."""
     if isinstance(labels, pd.Index | pd.Series | np.ndarray) and labels.dtype.kind == "i":
         return pd.Index(np.array(labels, dtype=np.int64))
+    if isinstance(labels, pd.Index | pd.Series) and isinstance(labels.dtype, pd.StringDtype):
+        return pd.Index(labels.array.copy())
     values = list(labels.tolist() if hasattr(labels, "tolist") else labels)
     index = pd.Index(values, tupleize_cols=False)
     if index.dtype.kind == "f" and not all(isinstance(value, float) for value in values):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ._checks import flag
-from ._edges import EdgeArrays, pair_keys, real_weights
+from ._edges import EdgeArrays, pair_keys, real_weights, sorted_keys
 from ._errors import TopologyError
 from ._labels import ascending_if_integers, label_index, node_index
 from ._topology import Topology, all_pairs_except
@@ -145,19 +145,25 @@ def _positions(
     columns = [_label_column(sources), _label_column(targets)]
     if columns[0].dtype != columns[1].dtype:
         columns = [column.astype(object) for column in columns]
+    if nodes is None and (compact := _compact_positions(*columns)):
+        return compact
     count = len(columns[0])
-    in_reading_order = np.arange(2 * count).reshape(2, count).T.ravel()
     try:
-        codes, seen = pd.factorize(pd.concat(columns, ignore_index=True).take(in_reading_order))
+        codes, seen = pd.factorize(pd.concat(columns, ignore_index=True))
     except TypeError as error:
         raise TopologyError(f"Node labels must be numbers, strings or tuples ({error}).") from None
+    codes = np.column_stack([codes[:count], codes[count:]]).ravel()  # in reading order
     if (codes < 0).any():
         raise TopologyError(
             f"Edge number {codes.argmin() // 2 + 1} lacks its source or target. Fill it in or drop it."
         )
+    first_seen = np.full(len(seen), len(codes))
+    np.minimum.at(first_seen, codes, np.arange(len(codes)))
     seen = label_index(seen)
-    labels = ascending_if_integers(node_index(seen if nodes is None else nodes))
-    positions = labels.get_indexer(seen)
+    order = first_seen.argsort()
+    labels = ascending_if_integers(node_index(seen[order] if nodes is None else nodes))
+    is_reordered = nodes is not None or labels.inferred_type == "integer"
+    positions = labels.get_indexer(seen) if is_reordered else order.argsort()
     if (positions < 0).any():
         stray = seen[positions < 0].tolist()[0]
         raise TopologyError(f"An edge names the node {stray!r}, which is not declared. Add it to the nodes.")
@@ -173,15 +179,33 @@ def _label_column(labels: Any) -> pd.Series:
     return column
 
 
+def _compact_positions(
+    sources: pd.Series, targets: pd.Series
+) -> tuple[pd.Index, np.ndarray, np.ndarray] | None:
+    """Do the work of `_positions` by table look-up, if the labels are small integers."""
+    if sources.dtype != np.int64 or sources.empty:
+        return None
+    starts, ends = sources.to_numpy(), targets.to_numpy()
+    highest = max(starts.max(), ends.max())
+    if min(starts.min(), ends.min()) < 0 or highest > 8 * len(starts):
+        return None
+    is_used = np.zeros(highest + 1, dtype=bool)
+    is_used[starts] = is_used[ends] = True
+    position = is_used.cumsum(dtype=np.int32) - 1
+    return node_index(np.flatnonzero(is_used)), position[starts], position[ends]
+
+
 def _merge_mirrored(
     labels: pd.Index, starts: np.ndarray, ends: np.ndarray, weights: np.ndarray
 ) -> EdgeArrays:
     """Drop the second of each pair that is listed exactly once each way."""
-    keys = pair_keys(starts, ends, len(labels), directed=False)
-    order = keys.argsort(kind="stable")
-    group_starts = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
-    twice = group_starts[:-1][np.diff(group_starts) == 2]
-    first, second = order[twice], order[twice + 1]
+    keys, order = sorted_keys(pair_keys(starts, ends, len(labels), directed=False))
+    starts, ends, weights = starts[order], ends[order], weights[order]  # so that they are sorted only once
+    is_repeat = np.concatenate([[False], keys[1:] == keys[:-1], [False]])
+    if not is_repeat.any():
+        return starts, ends, weights
+    first = np.flatnonzero(is_repeat[1:-1] & ~is_repeat[:-2] & ~is_repeat[2:])
+    second = first + 1
     mirrored = starts[first] != starts[second]
     first, second = first[mirrored], second[mirrored]
     unequal = ~np.isclose(weights[first], weights[second], rtol=_ROUNDING, atol=0)
