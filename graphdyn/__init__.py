@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ._errors import GraphdynError, InputError, IntegrationError, TraceError
 
 if TYPE_CHECKING:
-    from . import couplings, models, wta
+    from . import couplings, metrics, models, plot, stability, wta
     from ._running.network import Network
     from ._running.run import Run
     from ._running.simulate import simulate, stream
@@ -29,9 +29,12 @@ __all__ = [
     "TraceError",
     "coupling",
     "couplings",
+    "metrics",
     "model",
     "models",
+    "plot",
     "simulate",
+    "stability",
     "stream",
     "sweep",
     "wta",

@@ -21,7 +21,7 @@ def number(name: str, value: Any) -> float:
     """Return a finite real number as a float."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+    if not isinstance(value, (float, int, numbers.Real)) or not math.isfinite(value):
         raise InputError(f"{name} must be a finite number, not {reprlib.repr(value)}.")
     return float(value)
 

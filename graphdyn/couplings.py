@@ -3,6 +3,8 @@
 Every number may be per-edge data instead: a matrix with row = source, or a mapping by pair.
 """
 
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +17,19 @@ __all__ = ["diffusive", "linear", "resistor", "saturated", "sine"]
 _CAPACITORS = {"v1": "C1", "v2": "C2"}
 
 
-def _check_names(*names: Any) -> None:
+def _built_in(function: Callable[..., Any], *names: str | None) -> Coupling:
+    """Return a coupling whose function takes the names of variables before the edge's ends."""
     for name in names:
         if not isinstance(name, str | None):
             raise InputError(f"A variable is named by text such as 'x', not {name!r}. Numbers go by keyword.")
+    return _bound(function, names)
+
+
+@lru_cache
+def _bound(function: Callable[..., Any], names: tuple[str, ...]) -> Coupling:
+    bound = partial(function, *names)
+    bound.__name__ = function.__name__.lstrip("_")  # type: ignore[attr-defined]
+    return coupling(bound)
 
 
 def diffusive(variable: str, *, strength: Any = 1.0, to: str | None = None) -> Coupling:
@@ -38,12 +49,11 @@ def diffusive(variable: str, *, strength: Any = 1.0, to: str | None = None) -> C
     >>> gd.Network(gd.models.kuramoto(), layer).rhs(0, [1, 0])
     array([-2.,  2.])
     """
-    _check_names(variable, to)
+    return _built_in(_diffusive, variable, to or variable)(strength=strength)
 
-    def diffusive(source: Any, target: Any, *, strength: Any = strength) -> dict[str, Any]:
-        return {to or variable: strength * (source[variable] - target[variable])}
 
-    return coupling(diffusive)
+def _diffusive(variable: str, to: str, source: Any, target: Any, *, strength: Any) -> dict[str, Any]:
+    return {to: strength * (source[variable] - target[variable])}
 
 
 def linear(variable: str, *, strength: Any = 1.0, to: str | None = None) -> Coupling:
@@ -55,12 +65,11 @@ def linear(variable: str, *, strength: Any = 1.0, to: str | None = None) -> Coup
     >>> gd.Network(gd.models.kuramoto(), layer).rhs(0, [1, 0])
     array([0., 2.])
     """
-    _check_names(variable, to)
+    return _built_in(_linear, variable, to or variable)(strength=strength)
 
-    def linear(source: Any, target: Any, *, strength: Any = strength) -> dict[str, Any]:
-        return {to or variable: strength * source[variable]}
 
-    return coupling(linear)
+def _linear(variable: str, to: str, source: Any, target: Any, *, strength: Any) -> dict[str, Any]:
+    return {to: strength * source[variable]}
 
 
 def saturated(variable: str = "x", *, strength: Any = 1.0, to: str | None = None) -> Coupling:
@@ -72,12 +81,11 @@ def saturated(variable: str = "x", *, strength: Any = 1.0, to: str | None = None
     >>> gd.Network(gd.models.kuramoto(), layer).rhs(0, [3, 0.5])
     array([0.5, 1. ])
     """
-    _check_names(variable, to)
+    return _built_in(_saturated, variable, to or variable)(strength=strength)
 
-    def saturated(source: Any, target: Any, *, strength: Any = strength) -> dict[str, Any]:
-        return {to or variable: strength * np.clip(source[variable], -1, 1)}
 
-    return coupling(saturated)
+def _saturated(variable: str, to: str, source: Any, target: Any, *, strength: Any) -> dict[str, Any]:
+    return {to: strength * np.clip(source[variable], -1, 1)}
 
 
 def sine(variable: str = "theta", *, strength: Any = 1.0, lag: Any = 0.0, to: str | None = None) -> Coupling:
@@ -89,12 +97,11 @@ def sine(variable: str = "theta", *, strength: Any = 1.0, lag: Any = 0.0, to: st
     >>> gd.Network(gd.models.kuramoto(), layer).rhs(0, [0, 0])
     array([-0.5, -0.5])
     """
-    _check_names(variable, to)
+    return _built_in(_sine, variable, to or variable)(strength=strength, lag=lag)
 
-    def sine(source: Any, target: Any, *, strength: Any = strength, lag: Any = lag) -> dict[str, Any]:
-        return {to or variable: strength * np.sin(source[variable] - target[variable] - lag)}
 
-    return coupling(sine)
+def _sine(variable: str, to: str, source: Any, target: Any, *, strength: Any, lag: Any) -> dict[str, Any]:
+    return {to: strength * np.sin(source[variable] - target[variable] - lag)}
 
 
 def resistor(variable: str, *, resistance: Any, capacitor: str | None = None) -> Coupling:
@@ -116,14 +123,15 @@ def resistor(variable: str, *, resistance: Any, capacitor: str | None = None) ->
     >>> gd.couplings.resistor("v1", resistance=2200)
     resistor(resistance=2200)
     """
-    _check_names(variable, capacitor)
     if (capacitance := capacitor or _CAPACITORS.get(variable)) is None:
         raise InputError(
             f"resistor joins capacitor voltages: use 'v1' or 'v2', or name the parameter that holds "
             f"the capacitance at {variable!r} with capacitor=."
         )
+    return _built_in(_resistor, variable, capacitance)(resistance=resistance)
 
-    def resistor(source: Any, target: Any, *, resistance: Any = resistance) -> dict[str, Any]:
-        return {variable: (source[variable] - target[variable]) / (resistance * target[capacitance])}
 
-    return coupling(resistor)
+def _resistor(
+    variable: str, capacitance: str, source: Any, target: Any, *, resistance: Any
+) -> dict[str, Any]:
+    return {variable: (source[variable] - target[variable]) / (resistance * target[capacitance])}

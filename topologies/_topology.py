@@ -115,6 +115,12 @@ class Topology:
         return pd.Series(self._strengths(), index=self.nodes, name="strength")
 
     @cached_property
+    def is_simple(self) -> bool:
+        """Whether all weights are 1 and there are no self-loops."""
+        has_loops = self._missing is None and (self._edges[0] == self._edges[1]).any()
+        return not (has_loops or (self._stored_weights != 1).any())
+
+    @cached_property
     def fingerprint(self) -> str:
         """A digest of the labels in order, direction, edges and weights, which ``==`` and `hash` follow.
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from . import spares
 from .calls import Call, Program
 from .field import Field
 from .kernels import control as c
@@ -58,9 +59,15 @@ class Batch:
             self.settings[:, row + c.KEY] = layer_keys(seeds, position)
         self.samples = np.empty((runs, window, *starts.shape[1:]))
 
-        largest_p = {k: max(each.system.layers[k].p for each in set(problems)) for k in problem.clock_rows}
-        field = Field(problem, lanes, largest_p)
-        stepper = Stepper(field, METHODS[schedule.method], schedule.dt is None, self.samples)
+        largest_p = {k: max(each.system.blinking[k].p for each in set(problems)) for k in problem.clock_rows}
+        controlled = schedule.dt is None
+        work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
+        small = work <= spares.MOST_BYTES
+        self._key = small and (problem.structure, schedule.method, controlled, lanes, *largest_p.values())
+        self._stepper = stepper = (small and spares.take(self._key)) or Stepper(
+            Field(problem, lanes, largest_p), METHODS[schedule.method], controlled
+        )
+        field = stepper.field
         node_data = np.concatenate([starts, [each.fields for each in problems]], axis=1)
         self._control, self._lanes = field.control, lanes
         self._control[c.STATUS] = c.VACANT
@@ -70,23 +77,26 @@ class Batch:
             *(field.fields, stepper.state, node_data.ravel(), field.field_starts, len(field.field_starts)),
             *(field.size, problem.nodes, field.blocks, lanes, runs, np.zeros(1, np.int64)),
         )
-        work = lanes * (working_bytes(problem) + 100 * sum(w.edges for w in problem.wirings if w.listed))
         self._budget = np.array([2 + 10**9 // (work + 10**4)])
-        steps = stepper.switch, stepper.attempt, stepper.record, stepper.conclude
+        steps = stepper.switch, stepper.attempt, stepper.record(self.samples), stepper.conclude
         self._advance = Call(
             programs.advance, field.control, self._budget, Program([refill, *field.on_load]), *steps
         ).callable()
 
     def advance(self) -> bool:
-        """Step for a moment, and return whether there is more to do."""
+        """Step for a moment, and return whether there is more to do. After that, only read the results."""
         began = time.perf_counter()
         self._advance()
         elapsed = time.perf_counter() - began
+        if not self._control[c.STATUS].any():
+            if self._key:
+                spares.keep(self._key, self._stepper)
+            return False
         if elapsed > 2 * _SLICE_SECONDS:
             self._budget[0] = 1 + self._budget[0] * _SLICE_SECONDS / elapsed
-        elif elapsed < _SLICE_SECONDS / 2 and self._control[c.STATUS].any() and not self.paused():
+        elif elapsed < _SLICE_SECONDS / 2 and not self.paused():
             self._budget[0] *= 2
-        return bool(self._control[c.STATUS].any())
+        return True
 
     def progress(self) -> float:
         """Return how many runs are done, counting those under way by their time."""

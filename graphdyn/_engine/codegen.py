@@ -1,6 +1,6 @@
 """Writing expressions as kernels. This is the only code that is compiled for each model."""
 
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from sympy import Mul, S, Symbol
@@ -128,12 +128,16 @@ def _kernel(
     opening: Iterable[str],
     read: Callable[[Symbol], str],
     write: str,
+    closing: Sequence[str] = (),
 ) -> Generated:
     inputs = tuple(sorted(set().union(*(each.free_symbols for each in formulas.values())), key=str))
     writer = _Writer()
     results = [write.format(out=out, value=writer.name(expression)) for out, expression in formulas.items()]
     loop = (
-        [f"{symbol}_ = {read(symbol)}" for symbol in inputs if symbol not in uniform] + writer.lines + results
+        [f"{symbol}_ = {read(symbol)}" for symbol in inputs if symbol not in uniform]
+        + writer.lines
+        + results
+        + [*closing]
     )
     body = [f"{symbol}_ = {symbol}[0]" for symbol in inputs if symbol in uniform] + [*opening]
     body += [f"    {line}" for line in loop]
@@ -146,6 +150,22 @@ def node_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Genera
     """Return a kernel that evaluates the formulas at every node."""
     opening = ["for i in range(blocks):"]
     return _kernel(formulas, uniform, "blocks", opening, lambda symbol: f"{symbol}[i]", "{out}[i] = {value}")
+
+
+def slope_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
+    """Return a kernel that evaluates slopes at every node and, while it has them, takes the next stage.
+
+    It sets ahead = base + h (weights[terms] slope + the sum of weights[k] earlier[offsets[k]]), with one
+    row of `blocks` vectors for each slope.
+    """
+    places = {out: f"{row} * blocks + i" for row, out in enumerate(formulas)}
+    closing = ["for term in range(terms):", "    weight, at = weights[term], offsets[term]"]
+    closing += [f"    {out}_ = fma(weight, earlier[at + {i}], {out}_)" for out, i in places.items()]
+    closing += [f"ahead[{i}] = fma(h, {out}_, base[{i}])" for out, i in places.items()]
+    opening = ["h, newest = step[0], weights[terms]", "for i in range(blocks):"]
+    leading = "blocks, step, ahead, base, earlier, offsets, weights, terms"
+    write = "{out}[i], {out}_ = {value}, newest * {value}"
+    return _kernel(formulas, uniform, leading, opening, lambda symbol: f"{symbol}[i]", write, closing)
 
 
 def edge_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol], per_arc: Set[Symbol]) -> Generated:

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from .calls import Call, Program, vectors
-from .field import Field
+from .field import Field, Stage
 from .kernels import control as c
 from .kernels import programs
 from .problem import Problem
@@ -24,7 +24,9 @@ class Evaluator:
         field.control[c.ROWS :] = problem.settings[:, None]
         self._by_node(field.fields[field.size :], len(problem.fields))[:] = problem.fields
         Call(programs.run, Program(field.on_load + field.on_switch)).callable()()
-        self._evaluate = Call(programs.run, Program(field.slope_calls(self._slope))).callable()
+        unused = vectors(field.size)
+        no_stage = Stage(unused, unused, unused, np.zeros(0, np.int64), unused, 0)
+        self._evaluate = Call(programs.run, Program(field.slope_calls(self._slope, no_stage))).callable()
 
     def _by_node(self, buffer: np.ndarray, rows: int) -> np.ndarray:
         blocks = self._field.blocks

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Symbol
@@ -20,6 +21,17 @@ from .switching import ArcList, Switcher
 def round_up(count: int, multiple: int) -> int:
     """Return the least multiple that is not below the count."""
     return -(-count // multiple) * multiple
+
+
+class Stage(NamedTuple):
+    """How a state follows from slopes: ahead = base + h times their weighted sum. See `slope_kernel`."""
+
+    ahead: np.ndarray
+    base: np.ndarray
+    earlier: np.ndarray
+    offsets: np.ndarray
+    weights: np.ndarray
+    terms: int
 
 
 class Field:
@@ -54,25 +66,20 @@ class Field:
         self._inputs: list[Call] = []
         if plan.features:
             self._inputs.append(
-                self._node_call(plan.features, [self._buffers[s] for s in plan.features.outputs])
+                self._node_call(plan.features, outputs=[self._buffers[s] for s in plan.features.outputs])
             )
         for position, layer in enumerate(plan.layers):
             self._add_layer(position, layer, largest_p.get(position, 0))
 
-    def slope_calls(self, slope: np.ndarray) -> list[Call]:
-        """Return the calls that write the right-hand side to `slope`."""
+    def slope_calls(self, slope: np.ndarray, stage: Stage) -> list[Call]:
+        """Return the calls that write the right-hand side to `slope`, and then take the next stage."""
+        kernel = self.problem.plan.slopes
         outputs = [slope[k * self.blocks :] for k in range(self.rows)]
-        calls = [*self._inputs, self._node_call(self.problem.plan.slopes, outputs)]
-        if in_last_block := self.problem.nodes * self.lanes % WIDTH:
-            real = vectors(1)
-            real[0, :in_last_block] = 1
-            calls.append(Call(stepping.clear_padding, slope, self.rows, self.blocks, real))
-        return calls
+        return [*self._inputs, self._node_call(kernel, self.control[c.H :], *stage, outputs=outputs)]
 
-    def _node_call(self, kernel: Generated, outputs: list[np.ndarray]) -> Call:
-        return Call(
-            kernel.source, self.blocks, *(self._buffers[symbol] for symbol in kernel.inputs), *outputs
-        )
+    def _node_call(self, kernel: Generated, *leading: Any, outputs: list[np.ndarray]) -> Call:
+        inputs = (self._buffers[symbol] for symbol in kernel.inputs)
+        return Call(kernel.source, self.blocks, *leading, *inputs, *outputs)
 
     def _by_node(self, symbol: Symbol) -> np.ndarray:
         """Return a buffer as one vector for each node, as wide as there are runs."""
@@ -121,10 +128,9 @@ class Field:
             )
         if not wiring.listed:
             return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
-        starts, sources, order = wiring.by_target
-        return Call(
-            sums.sum_fixed, *buffers, starts, sources, None if weights is None else weights[order], nodes
-        )
+        runs, targets, sources, order = wiring.by_target
+        weights = None if weights is None else weights[order]
+        return Call(sums.sum_fixed, *buffers, runs, targets, sources, weights, len(runs) // 3)
 
     def _all_arcs(self, position: int) -> ArcList:
         """List a fixed layer: by node for an ensemble, and eight arcs to a row for a single run."""

@@ -14,7 +14,7 @@ from .._system import functions as f
 from .._system.equations import TIME, Equations, Link, at_source, on_node
 from .._system.functions import Expr
 from .._system.splitting import Splitter, Term
-from .codegen import Generated, edge_kernel, node_kernel
+from .codegen import Generated, edge_kernel, node_kernel, slope_kernel
 
 WEIGHT = Symbol("weight")
 
@@ -47,6 +47,7 @@ class Plan:
     features: Generated | None
     layers: tuple[LayerPlan, ...]
     slopes: Generated
+    uses_time: bool
 
 
 class _Planner:
@@ -154,5 +155,9 @@ def make_plan(equations: Equations, arrays: frozenset[Symbol], weighted: tuple[b
         fields={symbol: expression for expression, symbol in planner.fields.items()},
         features=node_kernel(features, planner.uniform()) if features else None,
         layers=layers,
-        slopes=node_kernel(slopes, planner.uniform()),
+        slopes=slope_kernel(slopes, planner.uniform()),
+        uses_time=any(
+            each.has(TIME)
+            for each in [*equations.slopes, *(x for link in equations.links for _, x in link.inputs)]
+        ),
     )

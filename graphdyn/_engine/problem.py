@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._system.functions import Expr, evaluate
+from .._system.functions import Expr, evaluator
 from .._system.layers import Blinking
 from .._system.system import System
 from .kernels import control as c
@@ -25,15 +25,6 @@ def _clock(layer: Blinking) -> np.ndarray:
     return rows
 
 
-def _is_weighted(layer: Any) -> bool:
-    """Return whether any arc has a weight but 1. The second copy of a self-loop has weight 0."""
-    graph = layer.graph
-    if graph.missing is not None:
-        return bool((graph.input_weights != 1).any())
-    sources, targets, weights = graph.edge_arrays()
-    return bool((weights != 1).any() or (sources == targets).any())
-
-
 class Problem:
     """Everything about a network that is the same for all its runs."""
 
@@ -46,28 +37,27 @@ class Problem:
                 system.layers, system.members, system.equations.links, strict=True
             )
         ]
-        weighted = tuple(
-            w.listed and _is_weighted(x) for w, x in zip(self.wirings, system.layers, strict=True)
-        )
+        weighted = tuple(wiring.listed and not wiring.graph.is_simple for wiring in self.wirings)
         self.plan = make_plan(system.equations, arrays, weighted)
         self.clock_rows = {k: c.ROWS + c.CLOCK_ROWS * j for j, k in enumerate(system.blinking)}
         self.first_scalar_row = c.ROWS + c.CLOCK_ROWS * len(self.clock_rows)
-        scalars = [self._constant(expression) for expression in self.plan.scalars.values()]
+        with np.errstate(all="ignore"):
+            scalars = [self._constant(expression) for expression in self.plan.scalars.values()]
+            self.fields = np.empty((len(self.plan.fields), self.nodes))
+            for row, expression in enumerate(self.plan.fields.values()):
+                self.fields[row] = self._constant(expression)
+            self.edge_factors = [self._constant(layer.edge_factor) for layer in self.plan.layers]
         self.settings = np.concatenate([*map(_clock, system.blinking.values()), scalars])
-        self.fields = np.empty((len(self.plan.fields), self.nodes))
-        for row, expression in zip(self.fields, self.plan.fields.values(), strict=True):
-            row[:] = self._constant(expression)
-        self.edge_factors = [self._constant(layer.edge_factor) for layer in self.plan.layers]
 
     def _constant(self, expression: Expr) -> Any:
-        with np.errstate(all="ignore"):
-            return evaluate(expression, self.system.values)
+        return evaluator(expression)(self.system.values)
 
     def singular_parameters(self) -> list[str]:
         """Return the parameters behind constants that are not finite, as after a division by zero."""
         expressions = [*self.plan.scalars.values(), *self.plan.fields.values()]
         expressions += [layer.edge_factor for layer in self.plan.layers]
-        singular = [each for each in expressions if not np.isfinite(self._constant(each)).all()]
+        with np.errstate(all="ignore"):
+            singular = [each for each in expressions if not np.isfinite(self._constant(each)).all()]
         return sorted({self.system.name_of(symbol) for each in singular for symbol in each.free_symbols})
 
     def weights(self, position: int) -> np.ndarray | None:
@@ -86,11 +76,7 @@ class Problem:
     @cached_property
     def structure(self) -> Hashable:
         """What two problems must share to run side by side in one batch."""
-        digest = hashlib.sha256()
-        for wiring, link in zip(self.wirings, self.system.equations.links, strict=True):
-            digest.update(f"{wiring.graph.fingerprint} {wiring.blinks} {wiring.draws_masks}".encode())
-            digest.update(wiring.members)
-            for value in map(self.system.values.get, link.parameters):
-                if isinstance(value, np.ndarray):
-                    digest.update(value)
-        return self.plan, self.nodes, self.system.model.angles, digest.digest()
+        links = self.system.equations.links
+        values = [self.system.values[symbol] for link in links for symbol in link.parameters]
+        per_arc = [hashlib.sha256(value).digest() for value in values if isinstance(value, np.ndarray)]
+        return self.plan, self.nodes, self.system.model.angles, *per_arc, *(w.identity for w in self.wirings)

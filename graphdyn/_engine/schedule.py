@@ -37,8 +37,8 @@ class Schedule:
     def settings(self) -> np.ndarray:
         """The control column with which a run starts."""
         rows = np.zeros(c.ROWS)
-        rows[[c.T, c.STAGE_TIME, c.MARK]] = self.t_start
-        rows[[c.FIRST_SAMPLE, c.NEXT_SAMPLE]] = self.first_sample
+        rows[c.T] = rows[c.STAGE_TIME] = rows[c.MARK] = self.t_start
+        rows[c.FIRST_SAMPLE] = rows[c.NEXT_SAMPLE] = self.first_sample
         rows[c.T_END], rows[c.SPACING], rows[c.SAMPLES] = self.t_end, self.spacing, self.samples
         rows[c.DT], rows[c.RTOL], rows[c.ATOL] = self.dt or 0, self.rtol, max(self.atol, 1e-300)
         rows[c.PROPOSAL], rows[c.GROWTH_CAP] = (

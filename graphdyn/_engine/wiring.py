@@ -1,5 +1,6 @@
 """A layer's graph as the arrays that the kernels read, with nodes at their positions in the network."""
 
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +10,13 @@ import topologies as tp
 
 from .._system.data import arcs
 from .._system.layers import Blinking, Fixed
+from .kernels.sums import GROUP
 
 # The rule that picks a way to draw is part of what a seed means: changing it changes every sequence.
 _LEAST_P_FOR_MASKS = 1 / 32
 _MOST_EDGES_FOR_MASKS = 2**22
 _MOST_EDGES_WORTH_LISTING = 2**16
+_WINDOW = 1024
 
 
 def _starts(rows: np.ndarray, size: int) -> np.ndarray:
@@ -26,6 +29,24 @@ def _grouped(rows: np.ndarray, columns: np.ndarray, size: int) -> scipy.sparse.c
     return scipy.sparse.csr_array((np.arange(len(rows)), (rows, columns)), shape=(size, size))
 
 
+def _in_groups(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Put rows of equal length side by side, `GROUP` at a time, so that their sums overlap in time.
+
+    Return, for each run of equal rows, their length, full groups and leftover rows; then the order
+    of the rows, and of their entries.
+    Rows are only reordered within a window, which keeps their reads and writes close together.
+    """
+    lengths = np.diff(starts)
+    keys = np.arange(len(lengths)) // _WINDOW * (lengths.max() + 1) + lengths
+    rows = np.argsort(keys, kind="stable")
+    _, firsts, counts = np.unique(keys[rows], return_index=True, return_counts=True)
+    run_lengths = lengths[rows[firsts]]
+    groups = np.column_stack([run_lengths, counts // GROUP, counts % GROUP]).ravel()
+    ends = np.cumsum(lengths[rows])
+    order = np.arange(starts[-1]) + np.repeat(starts[rows + 1] - ends, lengths[rows])
+    return groups, rows.astype(np.int32), order
+
+
 class Wiring:
     """One layer's edges. `listed` is False where the kernels work from the pairs that are missing."""
 
@@ -33,7 +54,7 @@ class Wiring:
         self, layer: Fixed | Blinking, members: np.ndarray | None, nodes: int, per_arc: bool
     ) -> None:
         self.graph, self.nodes = layer.graph, nodes
-        self.members = (np.arange(len(self.graph)) if members is None else members).astype(np.int32)
+        self._members = members
         self.ways = 1 if self.graph.directed else 2
         self.edges = self.graph.number_of_edges
         self.blinks = isinstance(layer, Blinking)
@@ -46,6 +67,17 @@ class Wiring:
             self.listed = self.edges <= _MOST_EDGES_WORTH_LISTING if self.blinks else not few_missing
 
     @property
+    def identity(self) -> Hashable:
+        """What two wirings must share to have the same arrays."""
+        members = None if self._members is None else self._members.tobytes()
+        return self.graph.fingerprint, members, self.blinks, self.draws_masks, self.listed
+
+    @cached_property
+    def members(self) -> np.ndarray:
+        """The position in the network of each of the graph's own nodes."""
+        return (np.arange(len(self.graph)) if self._members is None else self._members).astype(np.int32)
+
+    @property
     def _missing(self) -> tp.Topology:
         assert self.graph.missing is not None
         return self.graph.missing
@@ -54,20 +86,16 @@ class Wiring:
     def arcs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Every arc's source, target and weight; the weights are None if all are 1."""
         sources, targets, weights = arcs(self.graph)
-        return self.members[sources], self.members[targets], None if (weights == 1).all() else weights
+        return self.members[sources], self.members[targets], None if self.graph.is_simple else weights
 
     @cached_property
-    def by_target(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Where each target's arcs start, their sources, and their places in `arcs`."""
+    def by_target(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The layout of `sums.sum_fixed`: its groups, targets and sources, and the places in `arcs`."""
         sources, targets, weights = self.arcs
-        if weights is None:
-            matrix = _grouped(targets, sources, self.nodes)
-            order = matrix.data
-        else:
-            real = np.flatnonzero(weights)  # not the second copy of a self-loop
-            matrix = _grouped(targets[real], sources[real], self.nodes)
-            order = real[matrix.data]
-        return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), order
+        real = np.arange(len(sources)) if weights is None else np.flatnonzero(weights)  # a self-loop once
+        matrix = _grouped(targets[real], sources[real], self.nodes)
+        groups, rows, order = _in_groups(matrix.indptr.astype(np.int64))
+        return groups, rows, matrix.indices[order].astype(np.int32), real[matrix.data[order]]
 
     @cached_property
     def by_first_end(self) -> tuple[np.ndarray, np.ndarray]:

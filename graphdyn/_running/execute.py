@@ -149,5 +149,6 @@ def execute_in_parts(job: Job, seed: int, size: int) -> Iterator[Run]:
             raise failure
         if part.status == "stopped":
             return
-        offset = recorded
-        batch.resume(0, offset + size, offset)
+        if going:
+            offset = recorded
+            batch.resume(0, offset + size, offset)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from .._errors import InputError, IntegrationError
@@ -25,7 +24,7 @@ class Row(NamedTuple):
 class Outcome(NamedTuple):
     """The status and measures of some rows, and their final states if those are to be carried on."""
 
-    table: pd.DataFrame
+    cells: dict[int, dict[Any, Any]]
     finals: dict[int, pd.DataFrame]
 
 
@@ -61,14 +60,15 @@ class Measurer:
     ) -> Outcome:
         """Run the rows and measure them."""
         numbers, jobs, seeds = zip(*rows, strict=True)
-        cells, finals = [], {}
+        cells: dict[int, dict[Any, Any]] = {}
+        finals = {}
         for number, run in zip(numbers, execute(jobs, seeds, lanes, report), strict=True):
             if report:
                 report(len(cells))  # a slow measure must not hold up Ctrl-C
-            cells.append(self._cells(run))
+            cells[number] = self._cells(run)
             if self.keeps_finals and isinstance(run, Run):
                 finals[number] = run.final
-        return Outcome(pd.DataFrame(cells, index=np.array(numbers)), finals)
+        return Outcome(cells, finals)
 
     def _cells(self, run: Run | Exception) -> dict[Any, Any]:
         if isinstance(run, IntegrationError):
@@ -85,7 +85,7 @@ class Measurer:
         return cells | self._spread(results)
 
     def _spread(self, results: dict[str, Any]) -> dict[Any, Any]:
-        """Give each entry of a dict or Series a column: its key, after the measure's name if that is needed."""
+        """Give each entry of a dict or Series a column: its key, if need be after the measure's name."""
         spread = {name: dict(x.items()) for name, x in results.items() if isinstance(x, dict | pd.Series)}
         if not spread:
             return results

@@ -151,7 +151,7 @@ def as_network(name: str, system: Any) -> Network:
 
 def state_table(name: str, state: Any, network: Network) -> np.ndarray:
     """Return a node x variable array or DataFrame as variable x node; what a DataFrame lacks is NaN."""
-    shape = len(network.nodes), len(network.variables)
+    shape = len(network._system.nodes), len(network.variables)
     values = _checks.finite_array(name, state)
     if isinstance(state, pd.DataFrame):
         for column in state.columns:

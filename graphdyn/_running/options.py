@@ -107,7 +107,7 @@ def _default_pair(network: Network, tau: float, rtol: float) -> str:
 
 def start_table(x0: Any, network: Network) -> np.ndarray:
     """Return `x0` as variable x node, with NaN for what it leaves out."""
-    variables, nodes = network.variables, network.nodes
+    variables, nodes = network.variables, network._system.nodes
     if isinstance(x0, Run):
         if set(x0.network.variables) != set(variables) or len(x0.network.nodes) != len(nodes):
             raise InputError(

@@ -15,6 +15,7 @@ from .measuring import Measurer, Row, checked_measures
 from .network import Network
 from .options import Job
 from .recipe import Recipe
+from .results import Results
 from .run import Run
 from .threads import Threads, available_cores
 
@@ -48,15 +49,6 @@ class _Rows:
         for row, final in finals.items():
             point, trial = divmod(row, self._grid.trials)
             self._carried[self._grid.chains[point], trial] = final
-
-
-def _join(columns: dict[str, Any], parts: list[pd.DataFrame], measures: Mapping[str, Any]) -> pd.DataFrame:
-    results = pd.concat(sorted(parts, key=lambda part: part.index[0])).sort_index()
-    measured = [name for name in results if name not in ("status", "reason")]
-    if set(measured) <= set(measures):  # a measure that failed in every row still has its column
-        measured = list(measures) if "reason" in results else [name for name in measures if name in measured]
-    results = results.reindex(columns=["status", *measured, *(["reason"] if "reason" in results else [])])
-    return pd.concat([pd.DataFrame(columns), results.reset_index(drop=True)], axis=1)
 
 
 def _warn_of_failures(table: pd.DataFrame) -> None:
@@ -142,14 +134,14 @@ def sweep(
     taken = frozenset([*columns, "status", "reason"])
     measurer = Measurer(checked_measures(measure, taken), taken, keeps_finals=carry is not None)
     workers = available_cores() if workers is None else _checks.count("workers", workers)
-    rows, parts = _Rows(grid, recipe, columns["seed"]), []
+    rows, results = _Rows(grid, recipe, columns["seed"]), Results(list(measurer.measures))
     with Threads(measurer, workers, grid.rows, progress) as threads:
         for step in range(grid.steps.max() + 1):
             points = np.flatnonzero(grid.steps == step)
             for outcome in threads.run(batches(rows.at(points), len(points) * grid.trials, workers)):
-                parts.append(outcome.table)
+                results.add(outcome.cells)
                 rows.carry_on(outcome.finals)
-    table = _join(columns, parts, measurer.measures)
+    table = results.table(columns)
     table.attrs["seed"] = seed
     if grid.trials > 1 and not rows.can_differ:
         warnings.warn(

@@ -61,7 +61,7 @@ class Threads:
         for future in wait(pending, _POLL_SECONDS, FIRST_COMPLETED).done:
             pending.remove(future)
             outcome = future.result()
-            self._under_way.pop(outcome.table.index[0], None)
-            self._finished += len(outcome.table)
+            self._under_way.pop(next(iter(outcome.cells)), None)
+            self._finished += len(outcome.cells)
             yield outcome
         self._bar.update(int(self._finished + sum(self._under_way.copy().values())) - self._bar.n)

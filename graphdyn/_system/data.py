@@ -16,7 +16,7 @@ from .._errors import InputError
 
 def frozen(name: str, value: Any) -> Any:
     """Return a checked copy of a parameter's value, out of reach of later changes by the caller."""
-    if isinstance(value, numbers.Real):
+    if isinstance(value, (float, numbers.Real)):
         return _checks.number(name, value)
     if isinstance(value, Mapping):
         value = pd.Series(list(value.values()), pd.Index(list(value), tupleize_cols=False), dtype=object)

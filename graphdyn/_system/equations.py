@@ -7,7 +7,8 @@ import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -16,8 +17,9 @@ from sympy import Symbol
 from .. import _checks
 from .._errors import InputError, TraceError
 from .functions import Expr
+from .numpy_rules import UFUNCS, constant
 from .parts import REQUIRED, Coupling, Model
-from .tracer import Tracer, expression_of
+from .tracer import Entry, Tracer, position_of
 
 TIME = Symbol("t")
 _SOURCE = "source_"
@@ -51,26 +53,32 @@ class Equations:
     links: tuple[Link, ...]
 
 
+class Recording(NamedTuple):
+    """What one function did. A model has a result for each variable, a coupling for each symbol it feeds."""
+
+    name: str
+    parameters: int
+    tape: tuple[Entry, ...]
+    results: tuple[tuple[str, int], ...]  # a symbol's name, and a position on the tape
+
+
 class _End:
     """An edge's source or target, as a coupling sees it."""
 
-    def __init__(self, model: Model, symbols: Mapping[str, Symbol]) -> None:
-        vars(self).update({name: Tracer(symbol) for name, symbol in symbols.items()})
-        self.__model = model
-
-    def __getattr__(self, name: str) -> Any:
-        return _check_name(name, self.__model)
+    def __init__(self, model: Model, tape: list[Entry], prefix: str) -> None:
+        self.__model, self.__tape, self.__prefix = model, tape, prefix
 
     def __getitem__(self, name: str) -> Tracer:
-        _check_name(name, self.__model)
-        return getattr(self, name)
+        return Tracer(self.__tape, ("symbol", self.__prefix + _symbol_name(name, self.__model)))
 
-    def __dir__(self) -> list[str]:
-        return [*self.__model.variables, *self.__model.parameters]
+    __getattr__ = __getitem__
 
 
-def _check_name(name: str, model: Model) -> None:
+def _symbol_name(name: str, model: Model) -> str:
+    if name in model.variables:
+        return f"x{model.variables.index(name)}"
     _checks.known(name, [*model.variables, *model.parameters], f"a variable or parameter of {model.name}")
+    return f"p{list(model.parameters).index(name)}"
 
 
 @contextmanager
@@ -89,54 +97,60 @@ def _blaming(part: Model | Coupling) -> Iterator[None]:
         raise TraceError(f"{part.name} cannot be traced{line}: {reason}") from error
 
 
-def _call(part: Model | Coupling, positional: Sequence[Any], parameters: Sequence[Symbol]) -> Any:
-    keywords = dict(zip(part.parameters, map(Tracer, parameters), strict=True))
-    return part.function(*positional, **keywords, **({"t": Tracer(TIME)} if part.uses_time else {}))
+def _call(part: Model | Coupling, positional: Sequence[Any], tape: list[Entry], prefix: str) -> Any:
+    keywords = {name: Tracer(tape, ("symbol", f"{prefix}{k}")) for k, name in enumerate(part.parameters)}
+    if part.uses_time:
+        keywords["t"] = Tracer(tape, ("symbol", TIME.name))
+    return part.function(*positional, **keywords)
 
 
-def _result(value: Any) -> Expr:
-    expression = expression_of(value)
-    if expression.has(sympy.zoo) or expression is sympy.nan:
-        raise TraceError("it divides by zero or holds a NaN.")
-    return expression
-
-
-def _trace_slopes(
-    model: Model, variables: Sequence[Symbol], parameters: Sequence[Symbol]
-) -> tuple[Expr, ...]:
+def _record_model(model: Model) -> Recording:
+    tape: list[Entry] = []
+    names = [f"x{k}" for k in range(len(model.variables))]
     with _blaming(model):
-        results = _call(model, [*map(Tracer, variables)], parameters)
+        results = _call(model, [Tracer(tape, ("symbol", name)) for name in names], tape, "p")
         if isinstance(results, np.ndarray):
             results = results.tolist()
-        if not isinstance(results, tuple | list):
-            results = [results]
-        slopes = tuple(map(_result, results))
-        if len(slopes) != len(variables):
+        slopes = [position_of(x, tape) for x in (results if isinstance(results, tuple | list) else [results])]
+        if len(slopes) != len(names):
             raise TraceError(
                 f"it returns {len(slopes)} values. Return one derivative for each of its variables, "
                 f"{_checks.listed(model.variables, most=20)}, and pass per-node data as a parameter."
             )
-        return slopes
+    return Recording(model.name, len(model.parameters), tuple(tape), tuple(zip(names, slopes, strict=True)))
 
 
-def _trace_link(coupling: Coupling, position: int, model: Model, symbols: Mapping[str, Symbol]) -> Link:
-    parameters = tuple(Symbol(f"c{position}_{k}") for k in range(len(coupling.parameters)))
-    source = _End(model, {name: at_source(symbol) for name, symbol in symbols.items()})
+def _record_coupling(coupling: Coupling, position: int, model: Model) -> Recording:
+    tape: list[Entry] = []
     with _blaming(coupling):
-        results = _call(coupling, [source, _End(model, symbols)], parameters)
+        results = _call(coupling, [_End(model, tape, _SOURCE), _End(model, tape, "")], tape, f"c{position}_")
         if not isinstance(results, Mapping) or not results:
             example = f"{{{model.variables[0]!r}: ...}}"
             raise TraceError(f"it must return a dict that names what each input is added to, like {example}.")
-        for name in results:
-            _check_name(name, model)
-        return Link(parameters, tuple((symbols[name], _result(value)) for name, value in results.items()))
+        inputs = tuple((_symbol_name(name, model), position_of(x, tape)) for name, x in results.items())
+    return Recording(coupling.name, len(coupling.parameters), tuple(tape), inputs)
+
+
+def _results(recording: Recording) -> tuple[tuple[Symbol, Expr], ...]:
+    made: list[Expr] = []
+    for name, *args in recording.tape:
+        leaf = {"symbol": Symbol, "number": constant}.get(name)
+        made.append(leaf(*args) if leaf else UFUNCS[name](*(made[k] for k in args)))
+    results = tuple((Symbol(name), made[position]) for name, position in recording.results)
+    if any(expression.has(sympy.zoo) or expression is sympy.nan for _, expression in results):
+        raise TraceError(f"{recording.name} divides by zero or holds a NaN: check its constants.")
+    return results
+
+
+@lru_cache(maxsize=256)
+def _equations(model: Recording, *couplings: Recording) -> Equations:
+    variables, slopes = zip(*_results(model), strict=True)
+    links = tuple(
+        Link(sympy.symbols(f"c{k}_:{each.parameters}"), _results(each)) for k, each in enumerate(couplings)
+    )
+    return Equations(variables, sympy.symbols(f"p:{model.parameters}"), slopes, links)
 
 
 def trace(model: Model, couplings: Sequence[Coupling]) -> Equations:
     """Return the equations of a model under one coupling for each layer."""
-    variables = tuple(Symbol(f"x{k}") for k in range(len(model.variables)))
-    parameters = tuple(Symbol(f"p{k}") for k in range(len(model.parameters)))
-    symbols = dict(zip([*model.variables, *model.parameters], variables + parameters, strict=True))
-    slopes = _trace_slopes(model, variables, parameters)
-    links = tuple(_trace_link(coupling, k, model, symbols) for k, coupling in enumerate(couplings))
-    return Equations(variables, parameters, slopes, links)
+    return _equations(_record_model(model), *(_record_coupling(c, k, model) for k, c in enumerate(couplings)))

@@ -6,8 +6,9 @@ A comparison is a number, 1 or 0.
 """
 
 import math
+import operator
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, ClassVar
 
 import numpy as np
@@ -87,20 +88,20 @@ def choose(condition: Expr, chosen: Expr, otherwise: Expr) -> Expr:
     return chosen if chosen == otherwise else where(condition, chosen, otherwise)
 
 
-def evaluate(expression: Expr, values: Mapping[sympy.Symbol, Any]) -> Any:
-    """Return an expression's value in NumPy. Unlike `lambdify`, this keeps constants exact."""
+@lru_cache(maxsize=4096)
+def evaluator(expression: Expr) -> Callable[[Mapping[sympy.Symbol, Any]], Any]:
+    """Return a function from the symbols' values to the expression's. Unlike `lambdify`, it is exact."""
     if expression.is_Symbol:
-        return values[expression]
+        return operator.itemgetter(expression)
     if expression.is_Atom:
-        return float(expression)
-    args = [evaluate(arg, values) for arg in expression.args]
-    if expression.is_Add:
-        return reduce(np.add, args)
-    if expression.is_Mul:
-        return reduce(np.multiply, args)
-    if expression.is_Pow:
-        return np.power(*args)
-    return np.asarray(type(expression).numeric(*args), dtype=float)
+        number = float(expression)
+        return lambda values: number
+    args = [evaluator(arg) for arg in expression.args]
+    if expression.is_Add or expression.is_Mul:
+        join = operator.add if expression.is_Add else operator.mul
+        return lambda values: reduce(join, [arg(values) for arg in args])
+    function = np.power if expression.is_Pow else type(expression).numeric
+    return lambda values: 1.0 * function(*[arg(values) for arg in args])
 
 
 def degree(expression: Expr, symbols: set[sympy.Symbol]) -> float:

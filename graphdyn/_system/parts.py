@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from types import MappingProxyType
 from typing import Any, Self, overload
@@ -41,7 +41,11 @@ class _Part:
             )
         for name in values:
             _checks.known(name, self._values, f"a parameter of {self.name}")
-        return replace(self, _values=self._values | {name: frozen(name, v) for name, v in values.items()})
+        copy = object.__new__(type(self))  # `dataclasses.replace` is slow enough to show in a sweep
+        vars(copy).update(
+            vars(self), _values=self._values | {name: frozen(name, v) for name, v in values.items()}
+        )
+        return copy
 
     def __repr__(self) -> str:
         shown = (

@@ -80,7 +80,7 @@ class Splitter:
         if any(len(self._sides(part)) > 1 for part in parts):
             raise _Entangled
         sine, cosine = S.Zero, S.One
-        for part in parts:
+        for part in sorted(parts, key=lambda part: self._sides(part) == ("source",)):  # keep f(source) bare
             sign = -1 if part.could_extract_minus_sign() else 1  # so that sin(-x) reuses sin(x)
             s, c = sign * sin(sign * part), cos(sign * part)
             sine, cosine = sine * c + cosine * s, cosine * c - sine * s

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class System:
     values: dict[Symbol, Any]  # each parameter: a float, or an array by node or by arc
     members: tuple[np.ndarray | None, ...]  # where each layer's nodes stand; None if they are `nodes`
 
-    @property
+    @cached_property
     def blinking(self) -> dict[int, Blinking]:
         """The layers that switch, by position."""
         return {k: layer for k, layer in enumerate(self.layers) if isinstance(layer, Blinking)}
@@ -51,10 +52,11 @@ def assemble(model: Model, layers: Sequence[Fixed | Blinking], nodes: Iterable[A
                 f"A layer must be gd.Fixed(graph, coupling) or gd.Blinking(...), not {layer!r}. "
                 "Pass several layers as separate arguments."
             )
-    labels = _nodes_of(layers) if nodes is None else _given_nodes(nodes)
+    own_nodes = [layer.graph.nodes for layer in layers]
+    labels = _holding_all(own_nodes) if nodes is None else _given_nodes(nodes)
     members = tuple(
-        None if layer.graph.nodes.equals(labels) else positions(f"Layer {k}", layer.graph.nodes, labels)
-        for k, layer in enumerate(layers)
+        None if own is labels or own.equals(labels) else positions(f"Layer {k}", own, labels)
+        for k, own in enumerate(own_nodes)
     )
     equations = trace(model, [layer.coupling for layer in layers])
     return System(model, tuple(layers), labels, equations, _values(model, layers, equations, labels), members)
@@ -83,10 +85,9 @@ def _given_nodes(nodes: Iterable[Any]) -> pd.Index:
     return labels
 
 
-def _nodes_of(layers: Sequence[Fixed | Blinking]) -> pd.Index:
-    if not layers:
-        return pd.RangeIndex(1)
-    candidates = [layer.graph.nodes for layer in layers]
+def _holding_all(candidates: Sequence[pd.Index]) -> pd.Index:
+    if len(candidates) <= 1:
+        return candidates[0] if candidates else pd.RangeIndex(1)
     for nodes in candidates:
         if all(other.equals(nodes) or (nodes.get_indexer(other) >= 0).all() for other in candidates):
             return nodes

@@ -1,4 +1,8 @@
-"""The stand-in for a number that a user's function is called on, and which records what is done to it."""
+"""The stand-in for a number that a user's function is called on, and which records what is done to it.
+
+The record is a tape of plain tuples. That is cheap enough to make for every network in a sweep, and
+equal tapes are turned into expressions only once.
+"""
 
 import itertools
 import numbers
@@ -9,17 +13,39 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .._errors import TraceError
-from .functions import Expr
-from .numpy_rules import UFUNCS, constant
+from .numpy_rules import UFUNCS
+
+# ("symbol", name), ("number", value), or a name in UFUNCS with the positions of earlier entries.
+Entry = tuple[Any, ...]
+
+
+def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:
+    def method(self: "Tracer", other: Any) -> Any:
+        if not isinstance(other, (Tracer, float, int)):
+            return _apply(name, *((other, self) if reflected else (self, other)))
+        position = position_of(other, self.tape)
+        return Tracer(
+            self.tape, (name, position, self.position) if reflected else (name, self.position, position)
+        )
+
+    return method
 
 
 class Tracer(np.lib.mixins.NDArrayOperatorsMixin):
-    """One symbolic number that behaves like a NumPy scalar."""
+    """One symbolic number that behaves like a NumPy scalar. Making one appends its entry to the tape."""
 
+    __slots__ = ("position", "tape")
     shape, ndim, size = (), 0, 1
 
-    def __init__(self, expression: Expr) -> None:
-        self.expression = expression
+    def __init__(self, tape: list[Entry], entry: Entry) -> None:
+        self.tape, self.position = tape, len(tape)
+        tape.append(entry)
+
+    # The commonest operators skip NumPy's dispatch.
+    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
+    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", reflected=True)
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method != "__call__" or ufunc.__name__ not in UFUNCS:
@@ -57,7 +83,7 @@ class Tracer(np.lib.mixins.NDArrayOperatorsMixin):
     __int__ = __index__ = __round__ = __float__
 
     def __repr__(self) -> str:
-        return f"Tracer({self.expression})"
+        return f"Tracer{self.tape[self.position]}"
 
     def clip(self, min: Any = None, max: Any = None) -> Any:
         """Limit the value, as `np.clip` does."""
@@ -69,14 +95,19 @@ class Tracer(np.lib.mixins.NDArrayOperatorsMixin):
         return self if kind == "f" else self != 0 if kind == "b" else np.trunc(self)
 
 
-def expression_of(value: Any) -> Expr:
-    """Return the expression of a tracer or a plain number."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value.item()
+def position_of(value: Any, tape: list[Entry]) -> int:
+    """Return where a tracer stands on the tape, or put a plain number on it."""
     if isinstance(value, Tracer):
-        return value.expression
-    if isinstance(value, numbers.Real | np.bool_):
-        return constant(float(value))
+        if value.tape is not tape:
+            raise TraceError(
+                "it uses a value that was kept from an earlier call. Compute it afresh each time."
+            )
+        return value.position
+    if isinstance(value, (float, int, numbers.Real, np.bool_)):
+        tape.append(("number", float(value)))
+        return len(tape) - 1
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        return position_of(value.item(), tape)
     if isinstance(value, numbers.Complex):
         raise TraceError("complex numbers are not supported. Use a variable each for the two parts.")
     if np.ndim(value) > 0:
@@ -88,12 +119,13 @@ def expression_of(value: Any) -> Expr:
 
 
 def _apply(name: str, *inputs: Any) -> Any:
-    def on_scalars(*scalars: Any) -> Tracer:
-        return Tracer(UFUNCS[name](*map(expression_of, scalars)))
-
-    if all(isinstance(value, Tracer | numbers.Number) for value in inputs):
-        return on_scalars(*inputs)
-    return np.frompyfunc(on_scalars, len(inputs), 1)(*(np.asarray(value, dtype=object) for value in inputs))
+    if any(isinstance(value, (np.ndarray, list, tuple)) for value in inputs):
+        elementwise = np.frompyfunc(partial(_apply, name), len(inputs), 1)
+        return elementwise(*(np.asarray(value, dtype=object) for value in inputs))
+    tape = next((value.tape for value in inputs if isinstance(value, Tracer)), None)
+    if tape is None:
+        return np.where(*inputs)[()] if name == "where" else getattr(np, name)(*inputs)
+    return Tracer(tape, (name, *[position_of(value, tape) for value in inputs]))
 
 
 def _unsupported(name: str) -> NoReturn:

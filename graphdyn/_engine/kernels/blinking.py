@@ -24,7 +24,7 @@ from .lanes import (
     splat,
     spread_top_bit,
     to_bits,
-    trailing_zeros,
+    leading_zeros,
     where,
     zero,
 )
@@ -46,7 +46,7 @@ def tick(control: Vectors, clock: Vectors) -> None:
 
 
 def draw_masks(masks: Vectors, words: int, changed: Vectors, stream: Vectors, p_digits: Vectors) -> None:
-    """Set each bit with probability p; edge e is bit e % 64 of word e // 64.
+    """Set each bit with probability p; edge e is in word e // 64, counting from the top bit.
 
     Each bit's uniform number is compared with p one binary digit at a time, 64 edges at once. Every
     digit decides half of those still open, so a word takes about eight draws.
@@ -75,10 +75,11 @@ def rank_masks(
             for word in range((edges + 63) >> 6):
                 bits = masks[word * lanes + lane]
                 while bits != 0 and count < capacity:
-                    rank = 64 * word + trailing_zeros(bits)
+                    skipped = leading_zeros(bits)
+                    rank = 64 * word + skipped
                     ranks[lane * capacity + count] = rank
                     count += rank < edges
-                    bits &= bits - np.uint64(1)
+                    bits ^= np.uint64(1) << np.uint64(63 - skipped)
             counts[lane] = count
 
 

@@ -246,9 +246,9 @@ def add_at(_: Any, sums: Any, index: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def trailing_zeros(_: Any, word: Any) -> Any:
-    """Return the position of a plain word's lowest set bit."""
-    return types.int64(word), lambda _, builder, __, args: builder.cttz(args[0], cgutils.true_bit)
+def leading_zeros(_: Any, word: Any) -> Any:
+    """Return how many bits stand above a plain word's highest set bit."""
+    return types.int64(word), lambda _, builder, __, args: builder.ctlz(args[0], cgutils.true_bit)
 
 
 def from_c_library(name: str, arity: int = 1) -> Any:

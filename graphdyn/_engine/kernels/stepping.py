@@ -16,6 +16,7 @@ from .lanes import (
     invert,
     lane_of,
     splat,
+    sqrt,
     where,
 )
 
@@ -23,6 +24,9 @@ UNROLL = 4  # state buffers are padded to a multiple of this many vectors
 MOST_STEPS = 1e9  # a run that would need more steps of the controller's choosing is crawling
 _CRAWL_WINDOW = 2.0**17
 _SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.9, 0.2, 10.0
+_MOST_DILUTION = 8.0
+# Squares are rounded to multiples of 2**-16 and capped, so that their sum is exact in any order.
+_COARSE, _LARGEST_SQUARE = 2.0**36, 2.0**10
 
 
 def plan_fixed_step(control: Vectors) -> None:
@@ -44,44 +48,41 @@ def plan_controlled_step(control: Vectors) -> None:
     control[c.H] = end - t
 
 
+def set_stage_time(control: Vectors, fraction: Vectors) -> None:
+    """Move the time that the equations see to a fraction of the step."""
+    inside = fma(fraction[0], control[c.H], control[c.T])
+    control[c.STAGE_TIME] = where(fraction[0] == 1.0, control[c.T_NEXT], inside)
+
+
 def combine(
     control: Vectors,
-    out: Vectors,
+    size: int,
+    ahead: Vectors,
     base: Vectors,
     slopes: Vectors,
-    size: int,
     offsets: Numbers,
     weights: Vectors,
     terms: int,
 ) -> None:
-    """Set out = base + h sum(weight * slope). A last weight is the fraction of the step that is reached."""
-    h, fraction = control[c.H], weights[terms]
-    control[c.STAGE_TIME] = where(fraction == 1.0, control[c.T_NEXT], fma(fraction, h, control[c.T]))
+    """Set ahead = base + h times a weighted sum of slopes, where no slope kernel does it in passing."""
+    h = control[c.H]
     for block in range(size // UNROLL):
         i = block * UNROLL
-        weight, at = weights[0], offsets[0] + i
-        s0, s1, s2, s3 = (
-            weight * slopes[at],
-            weight * slopes[at + 1],
-            weight * slopes[at + 2],
-            weight * slopes[at + 3],
-        )
-        for term in range(1, terms):
+        s0 = s1 = s2 = s3 = splat(0.0)
+        for term in range(terms):
             weight, at = weights[term], offsets[term] + i
             s0, s1 = fma(weight, slopes[at], s0), fma(weight, slopes[at + 1], s1)
             s2, s3 = fma(weight, slopes[at + 2], s2), fma(weight, slopes[at + 3], s3)
-        if base is None:
-            out[i], out[i + 1], out[i + 2], out[i + 3] = h * s0, h * s1, h * s2, h * s3
-        else:
-            out[i], out[i + 1] = fma(h, s0, base[i]), fma(h, s1, base[i + 1])
-            out[i + 2], out[i + 3] = fma(h, s2, base[i + 2]), fma(h, s3, base[i + 3])
+        ahead[i], ahead[i + 1] = fma(h, s0, base[i]), fma(h, s1, base[i + 1])
+        ahead[i + 2], ahead[i + 3] = fma(h, s2, base[i + 2]), fma(h, s3, base[i + 3])
 
 
-def clear_padding(slope: Vectors, rows: int, blocks: int, real: Vectors) -> None:
-    """Hold still the nodes that only fill up a single run's last vector."""
+def hold_padding(now: Vectors, state: Vectors, error: Vectors, rows: int, blocks: int, real: Vectors) -> None:
+    """Undo the step at the nodes that only fill up a single run's last vector."""
     for row in range(rows):
         last = (row + 1) * blocks - 1
-        slope[last] = where(real[0] > 0.0, slope[last], 0.0)
+        now[last] = where(real[0] > 0.0, now[last], state[last])
+        error[last] = where(real[0] > 0.0, error[last], 0.0)
 
 
 def accept_if_finite(control: Vectors, now: Vectors, size: int, lanes: int) -> None:
@@ -104,26 +105,33 @@ def accept_if_accurate(
     error: Vectors,
     caps: Numbers,
     rows: int,
+    nodes: int,
     blocks: int,
     lanes: int,
 ) -> None:
-    """Judge a controlled step by its worst component, so that a large network cannot dilute one node's error.
+    """Judge a controlled step by the root mean square of its errors, each over its tolerance.
 
-    A variable's size counts up to its cap: an unwrapped angle grows, and its tolerance must not.
+    A large network would dilute one node's error, so the worst one is bounded too. A variable's size
+    counts up to its cap: an unwrapped angle grows, and its tolerance must not.
     """
     rtol, atol = control[c.RTOL], control[c.ATOL]
-    worst, poison = splat(0.0), splat(0.0)
+    worst = squares = poison = splat(0.0)
     for row in range(rows):
         cap = splat(caps[row])
         for i in range(row * blocks, (row + 1) * blocks):
             size = minimum(maximum(absolute(state[i]), absolute(now[i])), cap)
-            worst = maximum(worst, absolute(error[i]) / fma(size, rtol, atol))
-            poison = fma(error[i] + now[i], 0.0, poison)
+            ratio = absolute(error[i]) / fma(size, rtol, atol)
+            worst = maximum(worst, ratio)
+            squares += (minimum(ratio * ratio, _LARGEST_SQUARE) + _COARSE) - _COARSE
+            poison += (error[i] + now[i]) * 0.0
     worst = where(poison == 0.0, worst, math.inf)
     if lanes == 1:
-        each = worst
+        worsts, sums, squares = worst, squares, splat(0.0)
         for lane in range(WIDTH):
-            worst = maximum(worst, splat(lane_of(each, lane)))
+            worst = maximum(worst, splat(lane_of(worsts, lane)))
+            squares += lane_of(sums, lane)
+    components = float(rows * nodes)
+    worst = maximum(sqrt(squares / components), worst / min(math.sqrt(components), _MOST_DILUTION))
     control[c.ERROR] = worst
     control[c.ACCEPT] = as_number((control[c.STATUS] == c.RUNNING) & (worst <= 1.0))
 

@@ -14,6 +14,8 @@ from .lanes import (
     zero,
 )
 
+GROUP = 4
+
 
 @inlined
 def _add(total: Vector, value: Vector, weights: Numbers, arc: int) -> Vector:
@@ -23,14 +25,38 @@ def _add(total: Vector, value: Vector, weights: Numbers, arc: int) -> Vector:
 
 
 def sum_fixed(
-    sums: Vectors, values: Vectors, starts: Numbers, sources: Numbers, weights: Numbers, nodes: int
+    sums: Vectors,
+    values: Vectors,
+    runs: Numbers,
+    targets: Numbers,
+    sources: Numbers,
+    weights: Numbers,
+    size: int,
 ) -> None:
-    """Sum over a listed graph, whose arcs are sorted by target."""
-    for node in range(nodes):
-        total = zero(sums)
-        for arc in range(starts[node], starts[node + 1]):
-            total = _add(total, values[sources[arc]], weights, arc)
-        sums[node] = total
+    """Sum over a listed graph. Targets come in `size` runs of equal in-degree, and are summed `GROUP` at a time."""
+    row = first = 0
+    for run in range(size):
+        degree = runs[3 * run]
+        for _ in range(runs[3 * run + 1]):
+            s0 = s1 = s2 = s3 = zero(sums)
+            for arc in range(first, first + degree):
+                s0 = _add(s0, values[sources[arc]], weights, arc)
+                s1 = _add(s1, values[sources[arc + degree]], weights, arc + degree)
+                s2 = _add(s2, values[sources[arc + 2 * degree]], weights, arc + 2 * degree)
+                s3 = _add(s3, values[sources[arc + 3 * degree]], weights, arc + 3 * degree)
+            sums[targets[row]], sums[targets[row + 1]], sums[targets[row + 2]], sums[targets[row + 3]] = (
+                s0,
+                s1,
+                s2,
+                s3,
+            )
+            row, first = row + GROUP, first + GROUP * degree
+        for _ in range(runs[3 * run + 2]):
+            total = zero(sums)
+            for arc in range(first, first + degree):
+                total = _add(total, values[sources[arc]], weights, arc)
+            sums[targets[row]] = total
+            row, first = row + 1, first + degree
 
 
 def sum_all_but(
@@ -94,11 +120,15 @@ def sum_masked(
     """
     for i in range(nodes):
         sums[i] = zero(sums)
+    bits = zero(masks)
     for row in range(size):
         node = members[row]
         own, total = to_bits(values[node]), sums[node]
         for edge in range(starts[row], starts[row + 1]):
-            on = spread_top_bit(masks[edge >> 6] << (~edge & 63))
+            if edge & 63 == 0:
+                bits = masks[edge >> 6]
+            on = spread_top_bit(bits)
+            bits += bits
             partner = partners[edge]
             if directed is None:
                 total = _add(
