@@ -105,7 +105,7 @@ class Wiring:
 
     @cached_property
     def absent(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where each of an unlisted graph's own nodes starts in the list of its missing sources, and that list."""
+        """Where each node of an unlisted graph starts in the list of missing sources, and that list."""
         sources, targets, _ = arcs(self._missing)
         matrix = _grouped(targets, sources, len(self.graph))
         return matrix.indptr.astype(np.int64), self.members[matrix.indices]

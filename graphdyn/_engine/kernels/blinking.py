@@ -21,10 +21,10 @@ from .lanes import (
     invert,
     lane_numbers,
     lane_of,
+    leading_zeros,
     splat,
     spread_top_bit,
     to_bits,
-    leading_zeros,
     where,
     zero,
 )

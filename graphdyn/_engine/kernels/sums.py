@@ -33,7 +33,7 @@ def sum_fixed(
     weights: Numbers,
     size: int,
 ) -> None:
-    """Sum over a listed graph. Targets come in `size` runs of equal in-degree, and are summed `GROUP` at a time."""
+    """Sum over a listed graph, whose targets come in `size` runs of equal in-degree, `GROUP` at a time."""
     row = first = 0
     for run in range(size):
         degree = runs[3 * run]
