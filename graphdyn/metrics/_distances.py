@@ -1,0 +1,141 @@
+"""How far the nodes are from each other."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .. import _checks
+from .._running.run import Run
+from ._signal import Signal, blocks, chords, signal
+
+_HOLD = 0.05  # of the samples; a shorter closing spell may be a chance crossing
+
+
+class Spread(NamedTuple):
+    """How a signal's values scatter."""
+
+    distances: np.ndarray  # at each sample, the RMS over pairs of nodes
+    scale: float  # the standard deviation over nodes and times; infinite at rest, so that ratios are 0
+
+
+def spread(x: Signal) -> Spread:
+    """Measure the scatter in O(N) a sample: the mean over pairs is twice the variance across nodes."""
+    samples, count = x.values.shape
+    means, squares = np.zeros((2, samples)), np.zeros(samples)
+    for rows in blocks(x.values):
+        # Differences from the first node lose nothing to an offset or to the common motion.
+        gaps = x.values[rows] - x.values[rows, :1]
+        for axis, part in enumerate(chords(gaps) if x.is_angle else [gaps]):
+            means[axis, rows] = np.einsum("ij->i", part) / count
+            squares[rows] += np.einsum("ij,ij->i", part, part) / count
+    variances = np.maximum(squares - np.einsum("ij,ij->j", means, means), 0)
+    drift = x.values[:, 0] - x.values[0, 0]
+    centres = np.exp(1j * drift) * (1 - means[0] + 1j * means[1]) if x.is_angle else drift + means[0]
+    scale = math.sqrt(variances.mean() + centres.var())
+    return Spread(
+        np.sqrt(variances * (2 * count / max(count - 1, 1))),
+        math.inf if x.is_rest(scale, x.values[-1, 0]) else scale,
+    )
+
+
+def trajectories(x: Signal) -> np.ndarray:
+    """Return a row for each node, such that the distance between rows is sqrt(samples) times the RMS one."""
+    points = np.vstack(chords(x.values - x.values[:, :1])) if x.is_angle else x.values
+    return np.ascontiguousarray(points.T)
+
+
+def rms_distance(
+    run: Run, variable: str | None = None, *, relative: bool = True, nodes: Iterable[Any] | None = None
+) -> float:
+    """Return the root mean square of x_i - x_j, over all pairs of nodes and all samples.
+
+    Parameters
+    ----------
+    run : Run
+        Every sample counts, so leave the approach to synchrony out with ``transient=``.
+    variable : str, optional
+        By default, the model's first.
+    relative : bool
+        Divide by the standard deviation over all nodes and times. The result is then 0 for nodes
+        that rest at one value to within the run's tolerance, and about 1.4 for unrelated nodes.
+    nodes : sequence of labels, optional
+        Measure only these.
+
+    Examples
+    --------
+    >>> run = gd.simulate(gd.Network(gd.models.cnn_cell(), nodes=["a", "b"]), t_end=1, x0=[2, -2])
+    >>> gd.metrics.rms_distance(run, "x"), gd.metrics.rms_distance(run, "x", relative=False)
+    (2.0, 4.0)
+    """
+    distances, scale = spread(signal(run, variable, nodes))
+    return math.sqrt(np.mean(distances**2)) / (scale if relative else 1)
+
+
+def rms_distance_matrix(
+    run: Run, variable: str | None = None, *, relative: bool = True, nodes: Iterable[Any] | None = None
+) -> pd.DataFrame:
+    """Return the RMS distance of each pair of nodes, as label x label.
+
+    The arguments are those of `rms_distance`, which is the root mean square of the entries off the diagonal.
+
+    Examples
+    --------
+    >>> run = gd.simulate(gd.Network(gd.models.cnn_cell(), nodes=["a", "b", "c"]), t_end=1, x0=[2, 2, -2])
+    >>> gd.metrics.rms_distance_matrix(run, "x", relative=False)
+         a    b    c
+    a  0.0  0.0  4.0
+    b  0.0  0.0  4.0
+    c  4.0  4.0  0.0
+    """
+    from scipy.spatial.distance import pdist, squareform
+
+    x = signal(run, variable, nodes)
+    count = len(x.nodes)
+    _checks.fits_in_memory(12 * count**2, f"The matrix of {count:,} nodes", "Choose fewer with nodes=.")
+    pairs = pdist(trajectories(x))
+    pairs /= math.sqrt(len(x.values)) * (spread(x).scale if relative else 1)
+    return pd.DataFrame(squareform(pairs), x.nodes, x.nodes.view(), copy=False)
+
+
+def time_to_sync(
+    run: Run,
+    variable: str | None = None,
+    *,
+    tolerance: float = 0.01,
+    relative: bool = True,
+    nodes: Iterable[Any] | None = None,
+) -> float:
+    """Return the time of the sample from which the RMS distance between nodes stays within `tolerance`.
+
+    Parameters
+    ----------
+    run, variable, nodes
+        As for `rms_distance`.
+    tolerance : float
+    relative : bool
+        Whether `tolerance` is a fraction, or in the variable's unit. It is a fraction of the standard
+        deviation over all nodes and times, or of the distance at the first sample if that is larger.
+
+    Returns
+    -------
+    float
+        Infinite if the nodes are not together throughout the last 5% of the samples. In a run that
+        ``stop`` ended, the last sample is enough.
+
+    Examples
+    --------
+    >>> pair = gd.Network(gd.models.kuramoto(), gd.Fixed(tp.path(2), gd.couplings.sine()))
+    >>> round(gd.metrics.time_to_sync(gd.simulate(pair, t_end=10, x0=[0, 0.1])), 1)
+    2.3
+    >>> gd.metrics.time_to_sync(gd.simulate(pair, t_end=1, x0=[0, 0.1]))
+    inf
+    """
+    tolerance = _checks.positive("tolerance", tolerance)
+    distances, scale = spread(signal(run, variable, nodes))
+    apart = np.flatnonzero(distances > tolerance * (max(scale, distances[0]) if relative else 1))
+    first = apart[-1] + 1 if len(apart) else 0
+    needed = 1 if run.status == "stopped" else math.ceil(_HOLD * len(distances))
+    return float(run.t[first]) if len(distances) - first >= needed else math.inf

@@ -1,0 +1,112 @@
+"""One variable of a run on some of its nodes, and the arithmetic that metrics and plots share.
+
+Sums go through `np.einsum`, never BLAS, whose threads would compete with a sweep's and change the rounding.
+"""
+
+import reprlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _checks
+from .._errors import InputError
+from .._running.run import Run
+from .._system.data import positions
+
+_BLOCK = 2**15  # numbers at a time, so that temporaries stay in cache however large the run
+_JITTER = 10  # tolerances: how far error control lets a resting solution wander
+_SMALL_MOTION = 0.01  # of the range of starts
+
+
+@dataclass(frozen=True)
+class Signal:
+    """The samples of one variable. `values` is time x node, and may be a view of the run's own."""
+
+    run: Run
+    variable: str
+    nodes: pd.Index
+    values: np.ndarray
+
+    @property
+    def is_angle(self) -> bool:
+        """Whether the variable is a phase."""
+        return self.variable in self.run.network.node.angles
+
+    def later_half(self) -> "Signal":
+        """Return the samples that a transient is least likely to touch."""
+        return replace(self, values=self.values[len(self.values) // 2 :])
+
+    def is_rest(self, motion: Any, level: Any) -> np.ndarray:
+        """Return whether a motion of this size about `level` is only the integrator's error."""
+        options, network = self.run.options, self.run.network
+        within_tolerance = np.asarray(motion <= _JITTER * (options["atol"] + options["rtol"] * abs(level)))
+        if not within_tolerance.any():
+            return within_tolerance
+        # A large offset widens the tolerance, so the motion must also be small beside the starts.
+        column = network.variables.index(self.variable)
+        starts = self.run.x0.to_numpy()[:, column]
+        reach = np.maximum(np.nanmax(starts) - level, level - np.nanmin(starts))
+        if self.is_angle:
+            reach = 0
+        return within_tolerance & (
+            motion <= _SMALL_MOTION * np.maximum(reach, np.ptp(network.node.start[column]))
+        )
+
+
+def checked_run(run: Any) -> Run:
+    """Refuse anything but a Run."""
+    if not isinstance(run, Run):
+        raise InputError(f"run must be a Run, as gd.simulate returns, not a {type(run).__name__}.")
+    return run
+
+
+def node_positions(run: Run, nodes: Any) -> np.ndarray:
+    """Return where the labels in `nodes` stand in the network."""
+    if isinstance(nodes, str) or not isinstance(nodes, Iterable) or not (labels := list(nodes)):
+        raise InputError(f"nodes must be a list of at least one node label, not {reprlib.repr(nodes)}.")
+    index = pd.Index(labels, tupleize_cols=False)
+    if index.dtype == bool:
+        raise InputError("nodes takes labels, not a mask: use run.network.nodes[mask].")
+    return positions("nodes", index, run.network.nodes)
+
+
+def signal(run: Run, variable: str | None, nodes: Any = None) -> Signal:
+    """Return a variable, by default the first, on those of the nodes that have it."""
+    network = checked_run(run).network
+    variable = network.variables[0] if variable is None else variable
+    _checks.known(variable, network.variables, f"a variable of {network.node.name}")
+    labels, values = network.nodes, run.states[:, :, network.variables.index(variable)]
+    if nodes is not None:
+        chosen = node_positions(run, nodes)
+        labels, values = labels[chosen], values.take(chosen, axis=1)
+    if (lacking := np.isnan(values[0])).any():
+        if lacking.all():
+            raise InputError(f"None of these nodes has the variable {variable!r}: choose other nodes.")
+        labels, values = labels[~lacking], values.compress(~lacking, axis=1)
+    return Signal(run, variable, labels, values)
+
+
+def blocks(values: np.ndarray) -> Iterator[slice]:
+    """Split the first axis into short ranges."""
+    rows = max(_BLOCK // values[0].size, 1)
+    return (slice(start, start + rows) for start in range(0, len(values), rows))
+
+
+def wrapped(angles: np.ndarray) -> np.ndarray:
+    """Return angles in [-pi, pi]. Those already there keep every digit."""
+    return angles - 2 * np.pi * np.rint(angles / (2 * np.pi))
+
+
+def chords(angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return 1 - cos and sin, from one tangent: quicker than both, and exact for tiny angles."""
+    half = np.tan(0.5 * angles)
+    sine = 2 * half / (1 + half * half)
+    return half * sine, sine
+
+
+def over_time(run: Run, values: np.ndarray, name: str) -> pd.Series:
+    """Return one value for each sample as a Series."""
+    return pd.Series(values, pd.Index(run.t, name="t"), name=name, copy=False)
