@@ -1,0 +1,159 @@
+"""``graphdyn wta``: let a winner-take-all network find the largest number, or a picture's darkest spot."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .._errors import InputError
+from ._outputs import FIGURE_SUFFIXES, Plot, check_output, write_figure
+from ._reporting import Json, progress, refuse_unused, report
+
+if TYPE_CHECKING:
+    from ..wta import Found
+    from ._wta_input import Table
+
+_DEFAULT_P = 0.1
+_TIED_CELLS_SHOWN = 5
+
+
+def wta(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A table of numbers (CSV, TSV, spaces, .npy) or a picture (PNG, JPEG, TIFF)."
+        ),
+    ],
+    tau: Annotated[
+        float | None,
+        typer.Option(help="Use a lattice with shortcuts that blink at this interval, such as 0.0001."),
+    ] = None,
+    p: Annotated[
+        float | None, typer.Option(help=f"The probability that a shortcut is on.  [default: {_DEFAULT_P}]")
+    ] = None,
+    centred: Annotated[
+        bool, typer.Option("--centred", help="Keep cells that have lost silent, which errs far less.")
+    ] = False,
+    directed: Annotated[
+        bool, typer.Option("--directed", help="Switch the two directions of a shortcut separately.")
+    ] = False,
+    trials: Annotated[
+        int | None, typer.Option(help="Estimate the error rate from this many switching sequences.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Decides the switching. By default one is drawn and reported.")
+    ] = None,
+    grid: Annotated[
+        str | None,
+        typer.Option(metavar="ROWSxCOLUMNS", help="The patches to cut a picture into.  [default: 10x10]"),
+    ] = None,
+    brightest: Annotated[
+        bool, typer.Option("--brightest", help="Find a picture's brightest patch, not its darkest.")
+    ] = False,
+    plot: Plot = None,
+    as_json: Json = False,
+) -> None:
+    """Find a table's largest number, or a picture's darkest spot.
+
+    A winner-take-all network does the finding. It is all-to-all, and always right, unless --tau is
+    given. Rows and columns count from 1.
+    """
+    shortcuts = {"--centred": centred, "--directed": directed}
+    if tau is None:
+        blinking = {"--p": p, **shortcuts, "--trials": trials, "--seed": seed}
+        refuse_unused(blinking, "without --tau the network is all-to-all and nothing blinks")
+    if p == 0:
+        refuse_unused(shortcuts, "with --p 0 there are no shortcuts")
+    if plot is not None:
+        check_output("--plot", plot, FIGURE_SUFFIXES, inputs=[file])
+
+    from .. import _checks
+    from ..wta import misclassification
+    from ._wta_input import read_cells
+
+    trials = None if trials is None else _checks.count("trials", trials)
+    cells = read_cells(file, grid, brightest)
+    settings: dict[str, Any] = {"tau": tau, "p": None, "centred": centred, "directed": directed, "seed": None}
+    if tau is not None:
+        settings |= {"p": _DEFAULT_P if p is None else p, "seed": _checks.seed(seed)}
+    keywords = {name: value for name, value in settings.items() if value is not None}
+
+    progress(f"Running {cells.values.size:,} cells...")
+    found = _find(file, cells, keywords)
+    result = {
+        "file": str(file),
+        "shape": cells.values.shape,
+        "network": "all-to-all" if tau is None else "local" if p == 0 else "blinking",
+        **settings,
+        "counted_from": 1,
+        **(dict.fromkeys(cells.cell(cells.best)) if found.winner is None else cells.cell(found.winner)),
+        "settled": found.winner is not None,
+        "time": found.run.t[-1],
+        "correct": found.correct,
+        "goal": cells.goal,
+        "best": cells.cell(cells.best),
+    }
+    if trials is not None:
+        rates = misclassification(cells.scores, trials=trials, **keywords).to_dict("records")[0]
+        result |= {name: rates[name] for name in ("trials", "errors", "undecided", "rate", "low", "high")}
+    if plot is not None:
+        from ._wta_figure import draw
+
+        write_figure(plot, draw(cells, found, f"Winner-take-all: {_network_text(result)}"))
+    report(result, _lines(result, cells), as_json)
+
+
+def _find(file: Path, cells: "Table", keywords: dict[str, Any]) -> "Found":
+    """Run the network, and word a tie in rows and columns that count from 1."""
+    from ..wta import TieError, find
+
+    try:
+        return find(cells.scores, **keywords)
+    except TieError as tie:
+        places = [f"row {row + 1}, column {column + 1}" for row, column in tie.cells[:_TIED_CELLS_SHOWN]]
+        more = "; ..." * (len(tie.cells) > _TIED_CELLS_SHOWN)
+        exact = len({cells.scores[cell] for cell in tie.cells}) == 1
+        raise InputError(
+            f"{file}: {len(tie.cells):,} cells tie for {cells.goal}{'' if exact else ' to within rounding'}, "
+            f"so none can win: {'; '.join(places)}{more} (counted from 1). {cells.tie_advice}"
+        ) from None
+
+
+def _network_text(result: dict[str, Any]) -> str:
+    if result["network"] != "blinking":
+        return "all-to-all" if result["tau"] is None else "local lattice links alone, as p = 0"
+    kind = "centred " * result["centred"] + "directed " * result["directed"]
+    return f"lattice with blinking {kind}shortcuts, tau = {result['tau']:g}, p = {result['p']:g}"
+
+
+def _cell_text(cell: dict[str, Any]) -> str:
+    place = f"row {cell['row']}, column {cell['column']}"
+    if "pixels" not in cell:
+        return f"{place}, value {str(cell['value']).removesuffix('.0')}"
+    pixels = "pixel rows {} to {}, columns {} to {}".format(
+        *cell["pixels"]["rows"], *cell["pixels"]["columns"]
+    )
+    return f"{place}, value {cell['value']:.7g} ({pixels})"
+
+
+def _lines(result: dict[str, Any], cells: "Table") -> list[tuple[str, str]]:
+    lines = [("Input", f"{result['file']}: {cells.summary()}"), ("Network", _network_text(result))]
+    if result["seed"] is not None:
+        lines.append(("Seed", str(result["seed"])))
+    if result["settled"]:
+        lines.append(("Winner", _cell_text(result)))
+        verdict = f"{'the' if result['correct'] else 'WRONG: not the'} {cells.goal} cell"
+        lines.append(("Outcome", f"{verdict}, settled at t = {result['time']:g}"))
+    else:
+        lines.append(("Winner", f"none: the network never settled on one cell, up to t = {result['time']:g}"))
+    if not result["correct"]:
+        lines.append((cells.goal.capitalize(), _cell_text(result["best"])))
+        centring = ", add --centred" * (not result["centred"])
+        remedy = "Raise --p" if result["network"] == "local" else f"Lower --tau{centring}"
+        lines.append(("Advice", f"{remedy}, or use the all-to-all network, which is always right."))
+    if "trials" in result:
+        rate = "{rate:.4g} (95% interval {low:.4g} to {high:.4g})".format(**result)
+        counts = "{errors:,} wrong and {undecided:,} undecided in {trials:,} trials".format(**result)
+        lines.append(("Error rate", f"{rate}: {counts}"))
+    headings = ", leaving out any headings" * ("pixels" not in result)
+    return [*lines, ("Note", f"Rows and columns count from 1{headings}.")]
