@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ._running.network import Network
     from ._running.run import Run
     from ._running.simulate import simulate, stream
-    from ._running.sweep import sweep
+    from ._sweeping.sweep import sweep
     from ._system.layers import Blinking, Fixed
     from ._system.parts import Coupling, Model, coupling, model
 
@@ -47,7 +47,7 @@ _HOMES = {
     "_running.network": ["Network"],
     "_running.run": ["Run"],
     "_running.simulate": ["simulate", "stream"],
-    "_running.sweep": ["sweep"],
+    "_sweeping.sweep": ["sweep"],
 }
 
 

@@ -11,8 +11,8 @@ import pandas as pd
 from .. import _checks
 from .._errors import GraphdynError, InputError, IntegrationError
 from .._running.run import Run
-from .._running.sweep import sweep
 from .._statistics import wilson_interval
+from .._sweeping.sweep import sweep
 from ._cells import cells_of
 from ._network import network, traffic
 

@@ -6,8 +6,8 @@ from .. import _checks
 from .._engine.batch import working_bytes
 from .._engine.field import round_up
 from .._engine.kernels.lanes import WIDTH
+from .._running.options import Job
 from .measuring import Row
-from .options import Job
 
 _BATCHES_PER_WORKER = 4  # runs differ in cost, so leave something to balance with
 _MOST_ROWS = 512

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from .. import _checks
+from .._running.network import Network
+from .._running.options import Job
+from .._running.run import Run
 from .._system.parts import Model
 from .batching import batches
 from .grid import Grid
 from .measuring import Measurer, Row, checked_measures
-from .network import Network
-from .options import Job
 from .recipe import Recipe
 from .results import Results
-from .run import Run
 from .threads import Threads, available_cores
 
 

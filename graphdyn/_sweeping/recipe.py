@@ -8,9 +8,9 @@ import numpy as np
 
 from .. import _checks
 from .._errors import InputError
+from .._running.network import Network, as_network
+from .._running.options import DEFAULTS, Job, check_recording_fits, make_job
 from .._system.parts import Model
-from .network import Network, as_network
-from .options import DEFAULTS, Job, check_recording_fits, make_job
 
 _RESERVED = ("trial", "seed", "status", "reason", "rng")
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._errors import InputError, IntegrationError
-from .execute import execute
-from .options import Job
-from .run import Run
+from .._running.execute import execute
+from .._running.options import Job
+from .._running.run import Run
 
 
 class Row(NamedTuple):

@@ -1,0 +1,1 @@
+"""Many runs as one table: the grid, the workers and the store."""
