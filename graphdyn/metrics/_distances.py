@@ -47,6 +47,13 @@ def trajectories(x: Signal) -> np.ndarray:
     return np.ascontiguousarray(points.T)
 
 
+def pair_distances(x: Signal, scale: float) -> np.ndarray:
+    """Return the RMS distance of each pair of nodes over `scale`, as a matrix."""
+    from scipy.spatial.distance import pdist, squareform
+
+    return squareform(pdist(trajectories(x)) / (math.sqrt(len(x.values)) * scale))
+
+
 def rms_distance(
     run: Run, variable: str | None = None, *, relative: bool = True, nodes: Iterable[Any] | None = None
 ) -> float:
@@ -90,14 +97,12 @@ def rms_distance_matrix(
     b  0.0  0.0  4.0
     c  4.0  4.0  0.0
     """
-    from scipy.spatial.distance import pdist, squareform
-
     x = signal(run, variable, nodes)
     count = len(x.nodes)
     _checks.fits_in_memory(12 * count**2, f"The matrix of {count:,} nodes", "Choose fewer with nodes=.")
-    pairs = pdist(trajectories(x))
-    pairs /= math.sqrt(len(x.values)) * (spread(x).scale if relative else 1)
-    return pd.DataFrame(squareform(pairs), x.nodes, x.nodes.view(), copy=False)
+    return pd.DataFrame(
+        pair_distances(x, spread(x).scale if relative else 1), x.nodes, x.nodes.view(), copy=False
+    )
 
 
 def time_to_sync(

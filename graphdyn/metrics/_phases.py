@@ -11,7 +11,7 @@ from .. import _checks
 from .._errors import InputError
 from .._running.run import Run
 from ._rings import ring_order
-from ._signal import Signal, blocks, checked_run, chords, over_time, signal, wrapped
+from ._signal import Signal, blocks, checked_run, chords, over_time, signal, signal_pair, wrapped
 
 Source = str | tuple[str, str] | None
 
@@ -59,9 +59,7 @@ def _from_crossings(x: Signal) -> np.ndarray:
 def _phases(run: Run, variable: Source, nodes: Any) -> tuple[Signal, bool]:
     """Return the phases, and whether each sample gives its own."""
     if isinstance(variable, tuple | list) and len(variable) == 2:
-        x, y = (signal(run, name, nodes) for name in variable)
-        if not x.nodes.equals(y.nodes):
-            return _phases(run, variable, x.nodes.intersection(y.nodes, sort=False))
+        x, y = signal_pair(run, variable[0], variable[1], nodes)
         return replace(x, values=np.arctan2(y.values, x.values)), True
     if variable is None:
         variable = next(iter(checked_run(run).network.node.angles), None)

@@ -35,25 +35,26 @@ class Signal:
         """Whether the variable is a phase."""
         return self.variable in self.run.network.node.angles
 
+    @property
+    def start_range(self) -> tuple[float, float]:
+        """The range of the model's random starts, which suggests the variable's usual size."""
+        network = self.run.network
+        return network.node.start[network.variables.index(self.variable)]
+
     def later_half(self) -> "Signal":
         """Return the samples that a transient is least likely to touch."""
         return replace(self, values=self.values[len(self.values) // 2 :])
 
     def is_rest(self, motion: Any, level: Any) -> np.ndarray:
         """Return whether a motion of this size about `level` is only the integrator's error."""
-        options, network = self.run.options, self.run.network
+        options = self.run.options
         within_tolerance = np.asarray(motion <= _JITTER * (options["atol"] + options["rtol"] * abs(level)))
         if not within_tolerance.any():
             return within_tolerance
         # A large offset widens the tolerance, so the motion must also be small beside the starts.
-        column = network.variables.index(self.variable)
-        starts = self.run.x0.to_numpy()[:, column]
-        reach = np.maximum(np.nanmax(starts) - level, level - np.nanmin(starts))
-        if self.is_angle:
-            reach = 0
-        return within_tolerance & (
-            motion <= _SMALL_MOTION * np.maximum(reach, np.ptp(network.node.start[column]))
-        )
+        starts = self.run.x0.to_numpy()[:, self.run.network.variables.index(self.variable)]
+        reach = 0 if self.is_angle else np.maximum(np.nanmax(starts) - level, level - np.nanmin(starts))
+        return within_tolerance & (motion <= _SMALL_MOTION * np.maximum(reach, np.ptp(self.start_range)))
 
 
 def checked_run(run: Any) -> Run:
@@ -87,6 +88,15 @@ def signal(run: Run, variable: str | None, nodes: Any = None) -> Signal:
             raise InputError(f"None of these nodes has the variable {variable!r}: choose other nodes.")
         labels, values = labels[~lacking], values.compress(~lacking, axis=1)
     return Signal(run, variable, labels, values)
+
+
+def signal_pair(run: Run, first: str, second: str, nodes: Any = None) -> tuple[Signal, Signal]:
+    """Return two variables on those of the nodes that have both."""
+    x, y = signal(run, first, nodes), signal(run, second, nodes)
+    if x.nodes.equals(y.nodes):
+        return x, y
+    y = signal(run, second, x.nodes)
+    return signal(run, first, y.nodes), y
 
 
 def blocks(values: np.ndarray) -> Iterator[slice]:
