@@ -1,0 +1,196 @@
+"""A network coloured by its state, still or moving."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.animation import FuncAnimation
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from scipy.spatial import KDTree
+
+from .. import _checks
+from .._errors import InputError
+from .._running.run import Run
+from .._system.layers import Blinking
+from ..metrics._signal import Signal, checked_run, signal
+from . import _panels as p
+from ._layout import edge_positions, layout
+
+_MOST_EDGES = 20_000  # of one layer at one time
+_MOST_REPLAYED = 20_000_000  # edges and intervals over the whole run
+_MOST_LABELS = 40
+_MOST_ARROWS = 500
+_ROUNDING = 1e-12  # a sample this close to a switch is at the switch
+
+
+def _edges_over_time(run: Run, position: int, times: np.ndarray) -> list[np.ndarray] | None:
+    """Return a layer's edges that are on at each time, or None if there are too many."""
+    layer, nodes = run.network.layers[position], run.network.nodes
+    count = layer.graph.number_of_edges
+    if not isinstance(layer, Blinking):
+        return [edge_positions(layer.graph, nodes)] * len(times) if count <= _MOST_EDGES else None
+    intervals = math.ceil(run.t[-1] * (1 - _ROUNDING) / layer.tau)
+    if layer.p * count > _MOST_EDGES or (1 + layer.p * count) * intervals > _MOST_REPLAYED:
+        return None
+    wanted = np.minimum(times * (1 + _ROUNDING) // layer.tau, intervals - 1).astype(int)
+    active = run.active_edges(position)
+    active = active[active["interval"].isin(wanted)]
+    ends = np.column_stack([nodes.get_indexer(active[end]) for end in ("source", "target")])
+    return [ends[active["interval"].to_numpy() == interval] for interval in wanted]
+
+
+def _edge_drawer(ax: Axes, points: np.ndarray, layer: Any) -> Callable[[np.ndarray], None]:
+    """Add a layer's artists, and return the function that moves them to given edges."""
+    blinks = isinstance(layer, Blinking)
+    count = layer.graph.number_of_edges * (layer.p if blinks else 1)
+    colour, width = "#e08a1e" if blinks else "0.6", float(np.clip(12 / math.sqrt(count + 1), 0.2, 1.3))
+    (line,) = ax.plot([], [], color=colour, linewidth=width, zorder=1, gid="blinking" if blinks else "fixed")
+    heads = PolyCollection([], facecolors=colour, linewidths=0, zorder=1)
+    ax.add_collection(heads, autolim=False)
+    places = points[:, 0] + 1j * points[:, 1]
+    head = 0.014 * np.ptp(points, axis=0).max() * np.array([1.5, -1 + 1j, -1 - 1j])
+    along = np.r_[np.linspace(0, 1, 9), np.nan]  # the NaN lifts the pen
+    shape = along + 0.4j * blinks * along * (
+        1 - along
+    )  # a straight shortcut could hide behind a row of nodes
+
+    def draw(edges: np.ndarray) -> None:
+        start, end = places[edges[edges[:, 0] != edges[:, 1]]].T
+        curves = start[:, None] + (end - start)[:, None] * shape
+        line.set_data(curves.real.ravel(), curves.imag.ravel())
+        if layer.graph.directed and count <= _MOST_ARROWS:
+            corners = curves[:, [5]] + np.exp(1j * np.angle(curves[:, [6]] - curves[:, [4]])) * head
+            heads.set_verts(list(np.dstack([corners.real, corners.imag])))
+
+    return draw
+
+
+def _dot_area(points: np.ndarray) -> float:
+    """Return the area, in square points, at which most dots clear their nearest neighbours."""
+    distinct = np.unique(points, axis=0)
+    if len(distinct) == 1:
+        return 260
+    gaps = KDTree(distinct).query(distinct[p.evenly(len(distinct), 500)], k=2)[0][:, 1]
+    diameter = 180 * np.median(gaps) / np.ptp(points, axis=0).max()
+    return float(np.clip(diameter**2, min(max(6000 / len(points), 1), 20), 260))
+
+
+def _scene(
+    x: Signal, samples: np.ndarray, positions: Any, ax: Axes | None
+) -> tuple[Axes, Callable[[int], Any]]:
+    """Draw the first of the samples, and return the function that shows another."""
+    run, nodes = x.run, x.run.network.nodes
+    points, times, colours = layout(run.network, positions), run.t[samples], p.colour_scale(x)
+    x = replace(x, values=x.values[samples])
+    ax, values, layers, remarks = p.panel(ax, (6, 5)), p.shown(x), [], []
+    for position, layer in enumerate(run.network.layers):
+        if (edges := _edges_over_time(run, position, times)) is None:
+            remarks.append(f"layer {position}: too many edges to draw")
+        else:
+            layers.append((_edge_drawer(ax, points, layer), edges))
+            remarks += ["orange: blinking edges that are on"] * isinstance(layer, Blinking)
+    dot: dict[str, Any] = {
+        "s": _dot_area(points),
+        "edgecolors": "0.25",
+        "linewidths": 0.6 if len(nodes) <= 500 else 0,
+        "rasterized": len(nodes) > 5000,
+    }
+    having = nodes.isin(x.nodes)
+    across, up = points.T
+    ax.scatter(across[~having], up[~having], facecolors="none", zorder=2, **dot)
+    dots = ax.scatter(across[having], up[having], c=values[0], zorder=2, gid="nodes", **dot, **colours)
+    if len(nodes) <= _MOST_LABELS:
+        for label, point in zip(nodes, points, strict=True):
+            beside: dict[str, Any] = {"xytext": (7, 7), "textcoords": "offset points", "fontsize": "small"}
+            ax.annotate(str(label), point, parse_math=False, **beside)
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.margins(0.08)
+    ax.set_axis_off()
+    p.colour_bar(ax, dots, p.quantity(run, x.variable), x.is_angle)
+    p.note(ax, *dict.fromkeys(remarks))
+    unit = dict(run.network.node.units).get("t", "")
+    retitle = partial(ax.set_title, loc="left", fontsize="medium", parse_math=False)
+
+    def show(frame: int) -> None:
+        dots.set_array(values[frame])
+        for draw, edges in layers:
+            draw(edges[frame])
+        retitle(f"t = {times[frame]:.5g} {unit}".rstrip())
+
+    show(0)
+    return ax, show
+
+
+def network(
+    run: Run,
+    variable: str | None = None,
+    *,
+    t: float | None = None,
+    positions: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the network with its nodes coloured by a variable, and the blinking edges that are on in orange.
+
+    Parameters
+    ----------
+    run : Run
+    variable : str, optional
+        By default, the model's first. The colours span the whole run.
+    t : float, optional
+        The nearest sample is drawn; by default, the last.
+    positions : mapping, DataFrame or array, optional
+        Each node's (x, y). By default they follow from the fixed edges.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> ring = gd.Network(gd.models.kuramoto(), gd.Fixed(tp.ring(12), gd.couplings.sine()))
+    >>> gd.plot.network(gd.simulate(ring, t_end=10), t=4).get_title("left")
+    't = 4'
+    """
+    times = checked_run(run).t
+    t = times[-1] if t is None else _checks.number("t", t)
+    if not times[0] * (1 - _ROUNDING) <= t <= times[-1] * (1 + _ROUNDING):
+        raise InputError(f"t must be within the run's samples, {times[0]:g} to {times[-1]:g}, not {t:g}.")
+    return _scene(signal(run, variable), abs(times - t).argmin(keepdims=True), positions, ax)[0]
+
+
+def animate(
+    run: Run,
+    variable: str | None = None,
+    *,
+    frames: int = 100,
+    fps: float = 10,
+    positions: Any = None,
+    ax: Axes | None = None,
+) -> FuncAnimation:
+    """Animate `network` over the run. Save it with ``.save("run.gif", writer="pillow")``.
+
+    Parameters
+    ----------
+    run, variable, positions, ax
+        As for `network`.
+    frames : int
+        The most samples to show, evenly spaced. Each shows the edges that are on at its own time.
+    fps : float
+        Frames a second.
+
+    Examples
+    --------
+    >>> layer = gd.Blinking(tp.complete(6), gd.couplings.sine(), p=0.2, tau=0.5)
+    >>> run = gd.simulate(gd.Network(gd.models.kuramoto(), layer), t_end=5)
+    >>> "<img" in gd.plot.animate(run, frames=2).to_jshtml()
+    True
+    """
+    x, interval = signal(run, variable), 1000 / _checks.positive("fps", fps)
+    samples = p.evenly(len(x.values), _checks.count("frames", frames))
+    drawn_on, show = _scene(x, samples, positions, ax)
+    figure: Any = drawn_on.figure.figure
+    if ax is None:  # lay out once: doing so for each frame is slow, and makes the picture shake
+        figure.draw_without_rendering()
+        figure.set_layout_engine(None)
+    return FuncAnimation(figure, show, len(samples), interval=interval)
