@@ -8,7 +8,7 @@ from ._errors import GraphdynError, InputError, IntegrationError, TraceError
 if TYPE_CHECKING:
     from . import couplings, metrics, models, plot, stability, wta
     from ._running.network import Network
-    from ._running.run import Run
+    from ._running.run import Run, load
     from ._running.simulate import simulate, stream
     from ._sweeping.sweep import sweep
     from ._system.layers import Blinking, Fixed
@@ -29,6 +29,7 @@ __all__ = [
     "TraceError",
     "coupling",
     "couplings",
+    "load",
     "metrics",
     "model",
     "models",
@@ -45,7 +46,7 @@ _HOMES = {
     "_system.parts": ["Coupling", "Model", "coupling", "model"],
     "_system.layers": ["Blinking", "Fixed"],
     "_running.network": ["Network"],
-    "_running.run": ["Run"],
+    "_running.run": ["Run", "load"],
     "_running.simulate": ["simulate", "stream"],
     "_sweeping.sweep": ["sweep"],
 }

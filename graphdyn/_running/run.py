@@ -1,6 +1,7 @@
 """The result of a run."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,8 @@ from .._engine.kernels.control import SAME_TIME
 from .._engine.schedule import Schedule
 from .._engine.switching import replay
 from .._errors import InputError
-from .network import Network
+from .._storing.run_file import read_run, write_run
+from .network import Network, from_system
 
 if TYPE_CHECKING:
     import xarray
@@ -156,7 +158,56 @@ class Run:
         nodes = self.network.nodes
         return pd.DataFrame({"interval": numbers, "source": nodes[sources], "target": nodes[targets]})
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the run, with its network, to one file that `load` opens. It holds no pickle.
+
+        Parameters
+        ----------
+        path : path-like
+            Used as given; ``.npz`` is a fitting suffix. An existing file is replaced only once the
+            new one is complete.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> run = gd.simulate(gd.models.lorenz(), t_end=1)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     run.save(f"{folder}/lorenz.npz")
+        ...     gd.load(f"{folder}/lorenz.npz").final.equals(run.final)
+        True
+        """
+        write_run(path, self, self.network._system)
+
     def __repr__(self) -> str:
         times, nodes = self.t, len(self.network.nodes)
         span = f"{len(times):,} samples from t = {times[0]:g} to {times[-1]:g}"
         return f"<Run: {self.network.node.name} on {nodes:,} nodes, {span}, seed {self.seed}, {self.status}>"
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """Open a file that `Run.save` wrote. No code from the file is run.
+
+    Parameters
+    ----------
+    path : path-like
+
+    Returns
+    -------
+    Run
+        With a working network, so that it can be repeated or continued bit for bit.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, not a run, or from a later version of the format.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     gd.simulate(gd.models.lorenz(), t_end=1).save(f"{folder}/lorenz.npz")
+    ...     run = gd.load(f"{folder}/lorenz.npz")
+    >>> float(gd.simulate(run.network, t_end=2, x0=run).t[0])
+    1.0
+    """
+    return read_run(path, Run, from_system)
