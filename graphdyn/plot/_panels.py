@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from .._errors import InputError
@@ -68,6 +69,13 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, Any]], title: str | None = 
     box.get_title().set_parse_math(False)
     for text, (_, label) in zip(box.get_texts(), entries, strict=True):
         text.set(text=str(label), parse_math=False)
+
+
+def node_legend(ax: Axes, x: Signal) -> None:
+    """Name the nodes' `palette` colours, if there are few and the network has more than one."""
+    if len(x.nodes) <= MOST_NAMED and len(x.run.network.nodes) > 1:
+        handles = [Line2D([], [], color=colour) for colour in palette(len(x.nodes))]
+        legend(ax, list(zip(handles, x.nodes, strict=True)), "node")
 
 
 def palette(count: int) -> list[Any]:

@@ -9,7 +9,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from .._errors import InputError
@@ -121,10 +120,7 @@ def phase_portrait(
     ax, colours = p.panel(ax, (5.6, 4.6)), p.palette(len(across.nodes))
     for node, colour in enumerate(colours):
         _draw(ax, across, up, node, colour)
-    if len(colours) <= p.MOST_NAMED and len(run.network.nodes) > 1:
-        p.legend(
-            ax, [(Line2D([], [], color=c), n) for c, n in zip(colours, across.nodes, strict=True)], "node"
-        )
+    p.node_legend(ax, across)
     _frame(ax, across, up)
     p.name_axes(ax, p.quantity(run, across.variable), p.quantity(run, up.variable))
     p.note(ax, *remarks)

@@ -59,12 +59,13 @@ def time_series(
         low, high = (f.reduceat(f.reduce(every.values, axis=1), starts) for f in (np.minimum, np.maximum))
         ax.fill_between(times[starts], low, high, color="0.9", linewidth=0)
         remark += "; grey: the range of all"
-    is_named = len(x.nodes) <= p.MOST_NAMED
+    is_named, thinned = len(x.nodes) <= p.MOST_NAMED, ""
     style: dict[str, Any] = {"linewidth": 1.1 if is_named else 0.6, "marker": "o" if len(times) == 1 else ""}
     if x.is_angle and len(times) > 4 * _COLUMNS:
         # Thinned lines would join across the wraps, and dots cannot.
         kept = p.evenly(len(times), _MOST_DOTS // len(x.nodes))
         lines = ax.plot(times[kept], values[kept], linestyle="", marker=".", markersize=2, markeredgewidth=0)
+        thinned = f"{len(kept):,} of {len(times):,} samples" if len(kept) < len(times) else ""
     elif x.is_angle:
         lines = ax.plot(times, p.broken_at_wraps(values), **style)
     else:
@@ -77,10 +78,9 @@ def time_series(
     if not is_named:  # one waveform stays readable in the crowd
         lines[0].set(color="0.1", linewidth=1.2, zorder=3)
         p.legend(ax, [(lines[0], x.nodes[0])], "node")
-    elif len(run.network.nodes) > 1:
-        p.legend(ax, list(zip(lines, x.nodes, strict=True)), "node")
+    p.node_legend(ax, x)
     ax.margins(x=0)
     ax.locator_params(axis="x", nbins=6)
     p.name_axes(ax, p.quantity(run, "t"), p.quantity(run, x.variable))
-    p.note(ax, remark)
+    p.note(ax, remark, thinned)
     return ax
