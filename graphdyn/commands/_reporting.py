@@ -24,6 +24,8 @@ _SPELLINGS = {
     r"\bweight=(?=['\"])": "--weight ",
     r"^(tau|p|trials|seed|format|rows) (?=must |is )": r"--\1 ",
     r"\bNone or ": "",
+    r" to reach t_end(,.*) tau or a smaller t_end": r"\1 --tau",
+    r"Sweep fewer points or trials": "Ask for fewer trials",
     r", or load it with networkx or igraph and pass the graph": "",
     r"\btp\.spectrum\b": "this command",
 }

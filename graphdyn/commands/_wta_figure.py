@@ -62,4 +62,4 @@ def _draw_race(ax: Axes, cells: Table, found: Found, marks: Marks) -> None:
         label = f"{role}: row {cell[0] + 1}, column {cell[1] + 1}"
         ax.plot(t, x[:, np.ravel_multi_index(cell, cells.values.shape)], color=colour, label=label)
     ax.set(xlabel="time", ylabel="state")
-    ax.legend(loc="lower right")
+    ax.legend(loc="upper center")
