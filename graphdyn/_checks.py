@@ -17,11 +17,18 @@ from ._errors import InputError
 SEED_BITS = 53  # what a float64, and so any pandas column, holds exactly
 
 
+def _is_finite(value: Any) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:  # a whole number too large for a float
+        return False
+
+
 def number(name: str, value: Any) -> float:
     """Return a finite real number as a float."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    if not isinstance(value, (float, int, numbers.Real)) or not math.isfinite(value):
+    if not isinstance(value, (float, int, numbers.Real)) or not _is_finite(value):
         raise InputError(f"{name} must be a finite number, not {reprlib.repr(value)}.")
     return float(value)
 
@@ -56,6 +63,8 @@ def finite_array(name: str, value: Any) -> np.ndarray:
         given = np.asarray(value)
         if given.dtype.kind not in "biufO" or np.ma.is_masked(value):
             raise TypeError
+        if given.dtype.kind == "O" and any(x is None or isinstance(x, str) for x in given.flat):
+            raise TypeError  # NumPy would read None as NaN, and parse text
         array = given.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
         raise InputError(
@@ -67,6 +76,14 @@ def finite_array(name: str, value: Any) -> np.ndarray:
         raise InputError(f"{name} is {array[tuple(index)]}{where}: give finite numbers, not NaN or infinity.")
     array.flags.writeable = False
     return array
+
+
+def interval(name: str, value: Any) -> tuple[float, float]:
+    """Return a pair (low, high)."""
+    pair = finite_array(name, value)
+    if pair.shape != (2,) or pair[0] > pair[1]:
+        raise InputError(f"{name} must be a pair (low, high), not {value!r}.")
+    return float(pair[0]), float(pair[1])
 
 
 def seed(value: Any) -> int:

@@ -23,7 +23,7 @@ def working_bytes(problem: Problem) -> int:
     """Return about the most memory that one lane needs, samples aside."""
     plan = problem.plan
     rows = (
-        12 * len(plan.variables)
+        12 * len(problem.system.model.variables)
         + 2 * len(plan.fields)
         + sum(2 * len(layer.sums) + 1 for layer in plan.layers)
     )

@@ -17,6 +17,11 @@ _ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p)  # a call through this releases
 Kernel = Callable[..., None] | str  # a function in `kernels`, or generated source that defines `kernel`
 
 
+def round_up(count: int, multiple: int) -> int:
+    """Return the least multiple that is not below the count."""
+    return -(-count // multiple) * multiple
+
+
 def vectors(count: int, dtype: Any = np.float64, width: int = WIDTH) -> np.ndarray:
     """Return zeroed, aligned memory for vectors, with a spare one at the end for unused arcs to point at."""
     size = count * width * np.dtype(dtype).itemsize

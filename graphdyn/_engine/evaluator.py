@@ -1,6 +1,7 @@
 """The compiled right-hand side on its own, and the rate at which it makes states change."""
 
 import threading
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -41,13 +42,19 @@ class Evaluator:
             return self._by_node(self._slope, len(state)).copy()
 
 
-def fastest_rate(problem: Problem) -> float:
-    """Estimate the Jacobian's spectral radius at a typical start, by power iteration. It may be NaN."""
+def fastest_rate(problem: Problem, states: Sequence[np.ndarray] = ()) -> float:
+    """Estimate the Jacobian's mean spectral radius at some states, or a typical start. It may be NaN."""
     evaluate = Evaluator(problem)
-    state, other = draw_starts(problem.system, np.arange(2, dtype=np.uint64))
-    slope, direction, growth = evaluate(0, state), other - state, []
+    start, other = draw_starts(problem.system, np.arange(2, dtype=np.uint64))
+    return float(
+        np.mean([_power_iteration(evaluate, state, other - start) for state in [*states] or [start]])
+    )
+
+
+def _power_iteration(evaluate: Evaluator, state: np.ndarray, direction: np.ndarray) -> float:
+    slope, growth = evaluate(0, state), []
     with np.errstate(all="ignore"):
-        reach = 1e-7 * np.abs(direction).max()
+        reach = 1e-7 * max(np.abs(direction).max(), np.abs(state).max())
         for _ in range(_POWER_ITERATIONS):
             direction = evaluate(0, state + direction * (reach / np.abs(direction).max())) - slope
             growth.append(np.abs(direction).max() / reach)

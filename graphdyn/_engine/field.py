@@ -7,20 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from sympy import Symbol
 
-from .._system.equations import TIME, on_node
-from .calls import Call, vectors
+from .._system.equations import TIME
+from .calls import Call, round_up, vectors
 from .codegen import Generated
+from .edges import Edges
 from .kernels import control as c
-from .kernels import stepping, sums
+from .kernels import stepping
 from .kernels.lanes import WIDTH
-from .plan import WEIGHT, LayerPlan
+from .plan import LayerPlan
 from .problem import Problem
-from .switching import ArcList, Switcher
-
-
-def round_up(count: int, multiple: int) -> int:
-    """Return the least multiple that is not below the count."""
-    return -(-count // multiple) * multiple
 
 
 class Stage(NamedTuple):
@@ -33,6 +28,10 @@ class Stage(NamedTuple):
     weights: np.ndarray
     terms: int
 
+    def from_block(self, first: int) -> "Stage":
+        """Return the same stage for the part of the state that starts at a block."""
+        return self._replace(ahead=self.ahead[first:], base=self.base[first:], earlier=self.earlier[first:])
+
 
 class Field:
     """The buffers and calls that turn the state in `now` into slopes.
@@ -44,7 +43,7 @@ class Field:
 
     def __init__(self, problem: Problem, lanes: int, largest_p: Mapping[int, float]) -> None:
         self.problem, self.lanes, plan = problem, lanes, problem.plan
-        self.rows = len(plan.variables)
+        self.rows = len(problem.system.model.variables)
         self.blocks = round_up(problem.nodes * lanes, WIDTH) // WIDTH
         self.size = round_up(self.rows * self.blocks, stepping.UNROLL)
         self.control = vectors(c.ROWS + len(problem.settings))
@@ -58,98 +57,55 @@ class Field:
         self._buffers[TIME] = self.control[c.STAGE_TIME :]
         for row, symbol in enumerate(plan.scalars, problem.first_scalar_row):
             self._buffers[symbol] = self.control[row:]
-        for start, symbol in zip(starts, [*plan.variables, *plan.fields], strict=True):
+        for start, symbol in zip(starts[self.rows :], plan.fields, strict=True):
             self._buffers[symbol] = self.fields[start:]
 
         self.on_load: list[Call] = []
         self.on_switch: list[Call] = []
-        self._inputs: list[Call] = []
-        if plan.features:
-            self._inputs.append(
-                self._node_call(plan.features, outputs=[self._buffers[s] for s in plan.features.outputs])
-            )
-        for position, layer in enumerate(plan.layers):
-            self._add_layer(position, layer, largest_p.get(position, 0))
+        self._layers = [self._add_layer(k, layer, largest_p.get(k, 0)) for k, layer in enumerate(plan.layers)]
+        # The state holds one copy of the equations' variables, or one for each tangent vector.
+        self._copies = range(0, self.rows * self.blocks, len(plan.variables) * self.blocks)
+        self._inputs = [self._input_calls(first) for first in self._copies]
 
     def slope_calls(self, slope: np.ndarray, stage: Stage) -> list[Call]:
         """Return the calls that write the right-hand side to `slope`, and then take the next stage."""
-        kernel = self.problem.plan.slopes
-        outputs = [slope[k * self.blocks :] for k in range(self.rows)]
-        return [*self._inputs, self._node_call(kernel, self.control[c.H :], *stage, outputs=outputs)]
+        plan, calls = self.problem.plan, []
+        for first, inputs in zip(self._copies, self._inputs, strict=True):
+            self._select_copy(first)
+            outputs = [slope[first + k * self.blocks :] for k in range(len(plan.variables))]
+            leading = self.control[c.H :], *stage.from_block(first)
+            calls += [*inputs, self._node_call(plan.slopes, *leading, outputs=outputs)]
+        return calls
+
+    def _select_copy(self, first: int) -> None:
+        for k, symbol in enumerate(self.problem.plan.variables):
+            self._buffers[symbol] = self.now[first + k * self.blocks :]
+
+    def _input_calls(self, first: int) -> list[Call]:
+        """Return the calls that find every node's inputs from one copy of the variables."""
+        self._select_copy(first)
+        plan, calls = self.problem.plan, []
+        if plan.features:
+            calls.append(
+                self._node_call(plan.features, outputs=[self._buffers[s] for s in plan.features.outputs])
+            )
+        for layer, edges in zip(plan.layers, self._layers, strict=True):
+            if layer.kernel:
+                calls += edges.kernel_calls(layer.kernel, self._buffers)
+            for each in layer.sums:
+                if each.varies:
+                    calls += edges.sum_calls(self._buffers[each.total], self._buffers[each.feature])
+        return calls
 
     def _node_call(self, kernel: Generated, *leading: Any, outputs: list[np.ndarray]) -> Call:
         inputs = (self._buffers[symbol] for symbol in kernel.inputs)
         return Call(kernel.source, self.blocks, *leading, *inputs, *outputs)
 
-    def _by_node(self, symbol: Symbol) -> np.ndarray:
-        """Return a buffer as one vector for each node, as wide as there are runs."""
-        return self._buffers[symbol].reshape(-1, self.lanes)
-
-    def _add_layer(self, position: int, layer: LayerPlan, largest_p: float) -> None:
-        wiring = self.problem.wirings[position]
-        masks = on = None
-        if wiring.blinks:
-            switcher = Switcher(
-                wiring, self.control, self.control[self.problem.clock_rows[position] :], self.lanes
-            )
-            # Masks pay only where one instruction serves several runs; a list gives the same bits.
-            if wiring.draws_masks and self.lanes > 1 and not layer.kernel:
-                masks = switcher.masks
-            else:
-                on = switcher.add_list(largest_p, spare=self.blocks * WIDTH)
-            self.on_switch += switcher.calls
-        if layer.kernel:
-            self._inputs.append(self._edge_call(position, layer.kernel, on or self._all_arcs(position)))
-            for total in layer.kernel.outputs:
-                self._inputs += self._gain_calls(position, total)
+    def _add_layer(self, position: int, layer: LayerPlan, largest_p: float) -> Edges:
+        edges = Edges(self.problem, position, self.control, self.lanes, self.blocks, largest_p)
+        self.on_switch += edges.switch_calls
         for each in layer.sums:
-            calls = self._inputs if each.varies else self.on_switch if wiring.blinks else self.on_load
-            calls.append(self._sum_call(position, each.total, each.feature, masks, on))
-            calls += self._gain_calls(position, each.total)
-
-    def _gain_calls(self, position: int, total: Symbol) -> list[Call]:
-        gains = self.problem.wirings[position].gains
-        return [] if gains is None else [Call(sums.scale_sums, self._by_node(total), gains, len(gains))]
-
-    def _sum_call(
-        self, position: int, total: Symbol, feature: Symbol, masks: np.ndarray | None, on: ArcList | None
-    ) -> Call:
-        wiring, nodes = self.problem.wirings[position], self.problem.nodes
-        weights = self.problem.weights(position) if wiring.listed else None
-        if on is not None:
-            ends = on.sources.ravel(), on.targets.ravel(), on.arcs.ravel()
-            buffers = self._buffers[total], self._buffers[feature]
-            return Call(sums.sum_listed, *buffers, self.blocks, on.length, *ends, weights)
-        buffers, size = (self._by_node(total), self._by_node(feature)), len(wiring.members)
-        if masks is not None:
-            edges = wiring.members, *wiring.by_first_end
-            return Call(
-                sums.sum_masked, *buffers, nodes, masks, *edges, weights, size, wiring.ways == 1 or None
-            )
-        if not wiring.listed:
-            return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
-        runs, targets, sources, order = wiring.by_target
-        weights = None if weights is None else weights[order]
-        return Call(sums.sum_fixed, *buffers, runs, targets, sources, weights, len(runs) // 3)
-
-    def _all_arcs(self, position: int) -> ArcList:
-        """List a fixed layer: by node for an ensemble, and eight arcs to a row for a single run."""
-        sources, targets, _ = self.problem.wirings[position].arcs
-        columns = [sources, targets, np.arange(len(sources), dtype=np.int32)]
-        if self.lanes == 1:
-            rows = [vectors(round_up(len(sources), WIDTH) // WIDTH, np.int32) for _ in columns]
-            rows[1][-1:] = self.blocks * WIDTH
-            for padded, column in zip(rows, columns, strict=True):
-                padded.ravel()[: len(column)] = column
-            columns = rows
-        return ArcList(np.array([len(columns[0])]), *columns)
-
-    def _edge_call(self, position: int, kernel: Generated, on: ArcList) -> Call:
-        def buffer(symbol: Symbol) -> np.ndarray | None:
-            if symbol == WEIGHT:
-                return self.problem.weights(position)
-            per_arc = self.problem.system.values.get(symbol)
-            return self._buffers[on_node(symbol)] if per_arc is None else per_arc
-
-        buffers = map(buffer, kernel.inputs + kernel.outputs)
-        return Call(kernel.source, self.blocks, on.length, on.sources, on.targets, on.arcs, *buffers)
+            if not each.varies:
+                calls = self.on_switch if edges.switch_calls else self.on_load
+                calls += edges.sum_calls(self._buffers[each.total], self._buffers[each.feature])
+        return edges

@@ -47,7 +47,6 @@ class Plan:
     features: Generated | None
     layers: tuple[LayerPlan, ...]
     slopes: Generated
-    uses_time: bool
 
 
 class _Planner:
@@ -156,8 +155,4 @@ def make_plan(equations: Equations, arrays: frozenset[Symbol], weighted: tuple[b
         features=node_kernel(features, planner.uniform()) if features else None,
         layers=layers,
         slopes=slope_kernel(slopes, planner.uniform()),
-        uses_time=any(
-            each.has(TIME)
-            for each in [*equations.slopes, *(x for link in equations.links for _, x in link.inputs)]
-        ),
     )

@@ -68,10 +68,18 @@ class Problem:
         return factor if weights is None else weights * factor
 
     @cached_property
-    def error_caps(self) -> np.ndarray:
-        """For each variable, the largest size that loosens its tolerance."""
-        model = self.system.model
-        return np.array([math.pi if name in model.angles else math.inf for name in model.variables])
+    def size_limits(self) -> np.ndarray:
+        """For each variable in turn, the least and the largest size to which rtol is applied.
+
+        An unwrapped angle grows, and its tolerance must not. A perturbation has length 1, however
+        small one of its components.
+        """
+        model, tangents = self.system.model, self.system.tangents
+        limits = np.array([(0, math.pi if name in model.angles else math.inf) for name in model.variables])
+        if tangents:
+            least = limits.reshape(tangents.copies, -1, 2)[:, tangents.base :, 0]
+            least[:] = (self.nodes * tangents.base) ** -0.5
+        return limits.ravel()
 
     @cached_property
     def structure(self) -> Hashable:
@@ -79,4 +87,5 @@ class Problem:
         links = self.system.equations.links
         values = [self.system.values[symbol] for link in links for symbol in link.parameters]
         per_arc = [hashlib.sha256(value).digest() for value in values if isinstance(value, np.ndarray)]
-        return self.plan, self.nodes, self.system.model.angles, *per_arc, *(w.identity for w in self.wirings)
+        layout = self.nodes, self.system.model.angles, self.system.tangents
+        return self.plan, *layout, *per_arc, *(wiring.identity for wiring in self.wirings)

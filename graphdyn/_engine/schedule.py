@@ -22,6 +22,7 @@ class Schedule:
     dt: float | None
     rtol: float
     atol: float
+    max_step: float | None = None
 
     @property
     def spacing(self) -> float:
@@ -40,7 +41,11 @@ class Schedule:
         rows[c.T] = rows[c.STAGE_TIME] = rows[c.MARK] = self.t_start
         rows[c.FIRST_SAMPLE] = rows[c.NEXT_SAMPLE] = self.first_sample
         rows[c.T_END], rows[c.SPACING], rows[c.SAMPLES] = self.t_end, self.spacing, self.samples
-        rows[c.DT], rows[c.RTOL], rows[c.ATOL] = self.dt or 0, self.rtol, max(self.atol, 1e-300)
+        rows[c.DT], rows[c.RTOL], rows[c.ATOL] = (
+            self.dt or self.max_step or np.inf,
+            self.rtol,
+            max(self.atol, 1e-300),
+        )
         rows[c.PROPOSAL], rows[c.GROWTH_CAP] = (
             max(_FIRST_STEP * (self.t_end - self.t_start), 1e-12 * self.t_end),
             10,

@@ -8,6 +8,7 @@ from .calls import Call, Program, repeated, vectors
 from .field import Field, Stage
 from .kernels import stepping, traffic
 from .kernels.lanes import WIDTH
+from .kernels.tangents import orthonormalise
 from .methods import Method
 
 
@@ -70,7 +71,7 @@ class Stepper:
                 calls.append(self._combine(field.now, self.state, weights))
             else:
                 calls += self._slope_calls(k, field.now, self.state, weights)
-            if field.problem.plan.uses_time:
+            if field.problem.system.equations.uses_time:
                 calls.append(Call(stepping.set_stage_time, field.control, repeated([time])))
         if method.last_is_first and method.error:
             return calls + self._slope_calls(len(method.stages), self._scratch, self._zeros, method.error)
@@ -98,18 +99,21 @@ class Stepper:
                 *calls,
                 Call(stepping.accept_if_finite, field.control, field.now, field.size, field.lanes),
             ]
-        layout = field.problem.error_caps, field.rows, field.problem.nodes, field.blocks, field.lanes
+        layout = field.problem.size_limits, field.rows, field.problem.nodes, field.blocks, field.lanes
         return [
             *calls,
             Call(stepping.accept_if_accurate, field.control, self.state, field.now, self._scratch, *layout),
         ]
 
     def _concluding_calls(self, controlled: bool) -> list[Call]:
-        control, size = self.field.control, self.field.size
-        calls = [Call(stepping.keep_accepted, control, self.state, self.field.now, size)]
+        field, control, size = self.field, self.field.control, self.field.size
+        calls = [Call(stepping.keep_accepted, control, self.state, field.now, size)]
         if self._method.last_is_first:
             calls.append(Call(stepping.keep_accepted, control, self._slopes[0], self._slopes[-1], size))
         calls.append(Call(stepping.move_on, control))
+        if tangents := field.problem.system.tangents:
+            rows, layout = len(field.problem.plan.variables), (field.problem.nodes, field.blocks, field.lanes)
+            calls.append(Call(orthonormalise, control, self.state, field.now, *tangents, rows, *layout))
         if controlled:
             return [
                 Call(stepping.adapt_step, control, self._method.order),

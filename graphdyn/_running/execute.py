@@ -50,7 +50,7 @@ def _until_stop(job: Job, run: Run) -> Run:
 def _blows_up_at_end(job: Job, seed: int, end: list[float], state: np.ndarray) -> bool:
     """Return whether a run that reached t_end is within its own error of a singularity."""
     schedule = job.schedule
-    margin = 10 * schedule.rtol * (schedule.t_end - schedule.t_start)
+    margin = 10 * max(schedule.rtol, min(schedule.atol, 1e-3)) * (schedule.t_end - schedule.t_start)
     shrinking = end[c.PROPOSAL] * end[c.ATTEMPTS] < 0.05 * (end[c.T] - end[c.MARK])
     if schedule.dt is not None or not 0 < end[c.PROPOSAL] < margin or not shrinking:
         return False
@@ -127,6 +127,13 @@ def execute(
         run = decided[k] if k in decided else so_far(k, int(end[c.RECORDED]))
         results.append((isinstance(run, Run) and _failure(jobs[k], run, end)) or run)
     return results
+
+
+def checked(result: Run | Exception) -> Run:
+    """Return one of `execute`'s results, or raise it."""
+    if isinstance(result, Exception):
+        raise result
+    return result
 
 
 def execute_in_parts(job: Job, seed: int, size: int) -> Iterator[Run]:

@@ -79,7 +79,7 @@ class Network:
         >>> gd.Network(gd.models.kuramoto(), layer).averaged().layers[0].graph.total_weight
         2.5
         """
-        return _from_system(averaged(self._system))
+        return from_system(averaged(self._system))
 
     def rhs(self, t: float, state: Any) -> np.ndarray:
         """Return the derivatives of a network that does not switch.
@@ -87,7 +87,7 @@ class Network:
         Parameters
         ----------
         t : float
-        state : array_like or DataFrame
+        state : array_like, Series or DataFrame
             Node x variable. An array is in the order of `nodes`, and may be flat if there is only
             one variable or one node.
 
@@ -125,14 +125,19 @@ class Network:
         return pd.Index(self.variables)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_system, (self._system,)
+        return from_system, (self._system,)
 
     def __repr__(self) -> str:
         layers = ", ".join(f"{type(layer).__name__} {layer.coupling.name}" for layer in self.layers)
-        return f"<Network: {self.node.name} on {len(self.nodes):,} nodes, layers: {layers or 'none'}>"
+        return f"<Network: {self._title}, layers: {layers or 'none'}>"
+
+    @property
+    def _title(self) -> str:
+        return f"{self.node.name} on {len(self.nodes):,} node{'s' * (len(self.nodes) > 1)}"
 
 
-def _from_system(system: System) -> Network:
+def from_system(system: System) -> Network:
+    """Return the network of a system that is already traced."""
     network = object.__new__(Network)
     network._system = system
     return network
@@ -152,6 +157,9 @@ def as_network(name: str, system: Any) -> Network:
 def state_table(name: str, state: Any, network: Network) -> np.ndarray:
     """Return a node x variable array or DataFrame as variable x node; what a DataFrame lacks is NaN."""
     shape = len(network._system.nodes), len(network.variables)
+    if isinstance(state, pd.Series):
+        by_variable = shape[0] == 1 and set(state.index) == set(network.variables)
+        state = state.to_frame(network.nodes[0]).T if by_variable else state.to_frame(network.variables[0])
     values = _checks.finite_array(name, state)
     if isinstance(state, pd.DataFrame):
         for column in state.columns:

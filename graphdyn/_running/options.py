@@ -24,10 +24,12 @@ DEFAULTS: dict[str, Any] = {
     "method": None,
     "rtol": 1e-6,
     "atol": 1e-9,
+    "max_step": None,
     "stop": None,
 }
 _MOST_STEPS = 1e12  # days of work for the smallest system, and the limit of telling times apart
 _LEAST_RTOL = 1e-15
+_LEAST_DRIVEN_STEPS = 2000  # a system at rest takes long steps, and would stride over a pulse
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +83,13 @@ def _schedule(network: Network, t_start: float, options: Mapping[str, Any]) -> S
         raise InputError(f"rtol must be at least {_LEAST_RTOL:g} and below 1, not {rtol:g}.")
     if atol < 0:
         raise InputError(f"atol must be 0 or more, not {atol:g}.")
+    max_step = None if options["max_step"] is None else _checks.positive("max_step", options["max_step"])
+    if max_step and dt:
+        raise InputError("max_step limits error control, which dt turns off: give only one of them.")
+    if not (max_step or dt) and network._system.equations.uses_time:
+        max_step = (t_end - t_start) / _LEAST_DRIVEN_STEPS
     taus = [layer.tau for layer in network._system.blinking.values()]
-    for name, step in [("dt", dt), ("tau", min(taus, default=None))]:
+    for name, step in [("dt", dt), ("max_step", max_step), ("tau", min(taus, default=None))]:
         if step is not None and t_end > _MOST_STEPS * step:
             raise InputError(
                 f"{name} = {step:g} needs {t_end / step:.0e} steps to reach t_end, and the limit is "
@@ -97,7 +104,7 @@ def _schedule(network: Network, t_start: float, options: Mapping[str, Any]) -> S
             f"method={method!r} takes fixed steps: give dt=, or leave method out for error control."
         )
     first_sample = t_end if samples == 1 else max(transient, t_start)
-    return Schedule(t_start, t_end, first_sample, samples, method, dt, rtol, atol)
+    return Schedule(t_start, t_end, first_sample, samples, method, dt, rtol, atol, max_step)
 
 
 def _default_pair(network: Network, tau: float, rtol: float) -> str:
@@ -105,13 +112,13 @@ def _default_pair(network: Network, tau: float, rtol: float) -> str:
     return "ssprk3" if network._fastest_rate * tau <= 4 * rtol ** (1 / 3) else "dopri5"
 
 
-def start_table(x0: Any, network: Network) -> np.ndarray:
+def start_table(x0: Any, network: Network, name: str = "x0") -> np.ndarray:
     """Return `x0` as variable x node, with NaN for what it leaves out."""
     variables, nodes = network.variables, network._system.nodes
     if isinstance(x0, Run):
         if set(x0.network.variables) != set(variables) or len(x0.network.nodes) != len(nodes):
             raise InputError(
-                "x0 is a run of other nodes or variables. To start from a part of it, use x0=run.final."
+                f"{name} is a run of other nodes or variables. To use a part of it, pass run.final."
             )
         x0 = x0.final
     if isinstance(x0, pd.Series):
@@ -120,10 +127,14 @@ def start_table(x0: Any, network: Network) -> np.ndarray:
     if x0 is None or isinstance(x0, Mapping):
         table = np.full((len(variables), len(nodes)), np.nan)
         for variable, value in (x0 or {}).items():
-            _checks.known(variable, variables, f"a variable of {network.node.name} (a key of x0)")
-            name = f"x0[{variable!r}]"
-            table[variables.index(variable)] = per_node(name, frozen(name, value), nodes, partial=True)
+            if variable not in variables and variable in nodes:
+                raise InputError(
+                    f"{name} goes by variable first, as in {{{variables[0]!r}: {{{variable!r}: ...}}}}."
+                )
+            _checks.known(variable, variables, f"a variable of {network.node.name} (a key of {name})")
+            item = f"{name}[{variable!r}]"
+            table[variables.index(variable)] = per_node(item, frozen(item, value), nodes, partial=True)
         return table
     if not isinstance(x0, pd.DataFrame):
-        check_order_is_plain("x0", nodes, "a DataFrame, or a mapping such as {variable: {label: value}}")
-    return state_table("x0", x0, network)
+        check_order_is_plain(name, nodes, "a DataFrame, or a mapping such as {variable: {label: value}}")
+    return state_table(name, x0, network)

@@ -88,6 +88,8 @@ class Run:
         samples = self._samples[:, self.network.variables.index(variable)]
         return pd.DataFrame(samples.copy(), pd.Index(self.t, name="t"), self.network.nodes, copy=False)
 
+    __iter__ = None  # indexing is by variable, which Python would mistake for a sequence
+
     def to_frame(self) -> pd.DataFrame:
         """Return a tidy table: the columns ``t`` and ``node``, and one for each variable.
 
@@ -179,9 +181,9 @@ class Run:
         write_run(path, self, self.network._system)
 
     def __repr__(self) -> str:
-        times, nodes = self.t, len(self.network.nodes)
+        times = self.t
         span = f"{len(times):,} samples from t = {times[0]:g} to {times[-1]:g}"
-        return f"<Run: {self.network.node.name} on {nodes:,} nodes, {span}, seed {self.seed}, {self.status}>"
+        return f"<Run: {self.network._title}, {span}, seed {self.seed}, {self.status}>"
 
 
 def load(path: str | os.PathLike[str]) -> Run:

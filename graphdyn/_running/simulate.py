@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _checks
 from .._system.parts import Model
-from .execute import execute, execute_in_parts
+from .execute import checked, execute, execute_in_parts
 from .network import Network, as_network
 from .options import DEFAULTS, Job, check_recording_fits, make_job
 from .run import Run
@@ -32,6 +32,7 @@ def simulate(
     method: str | None = None,
     rtol: float = DEFAULTS["rtol"],
     atol: float = DEFAULTS["atol"],
+    max_step: float | None = None,
     seed: int | np.random.Generator | None = None,
     stop: Callable[[Run], Any] | None = None,
 ) -> Run:
@@ -50,14 +51,19 @@ def simulate(
     x0 : array_like, DataFrame, mapping or Run, optional
         A node x variable array or DataFrame, a flat array for one variable or one node, or a mapping
         from variable to a number or per-node data. What is left out is drawn from the seed. A Run is
-        continued from its last sample, with its time, seed and switching.
+        continued from its last sample, with its time, seed and switching; give `dt` and the other
+        options again.
     dt : float, optional
         A fixed step. Without it, the step is chosen by error control.
     method : {"euler", "heun", "rk4", "ssprk3", "dopri5"}, optional
         The first three need `dt`. The default is "rk4" with `dt`; without, it is "dopri5", or
         "ssprk3" where switching is fast compared with the dynamics.
     rtol, atol : float
-        Each step's estimated error is below ``atol + rtol * abs(x)`` in every variable of every node.
+        Each step's estimated errors, over ``atol + rtol * abs(x)``, have a root mean square below 1,
+        and none is above 8.
+    max_step : float, optional
+        The longest step under error control. If the equations use the time, the default is 1/2000
+        of the run; set it below the length of any briefer pulse.
     seed : int or Generator, optional
         It decides the random start and the switching. One is drawn and recorded if none is given.
     stop : callable, optional
@@ -81,13 +87,10 @@ def simulate(
     >>> float(gd.simulate(net, t_end=15, x0=run).t[0])
     10.0
     """
-    options = dict(t_end=t_end, transient=transient, samples=samples, x0=x0, stop=stop)
+    options = dict(t_end=t_end, transient=transient, samples=samples, x0=x0, max_step=max_step, stop=stop)
     job, seed = _prepare(system, dict(options, dt=dt, method=method, rtol=rtol, atol=atol), seed)
     check_recording_fits(job)
-    (result,) = execute([job], [seed])
-    if isinstance(result, Exception):
-        raise result
-    return result
+    return checked(execute([job], [seed])[0])
 
 
 def stream(

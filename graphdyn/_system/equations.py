@@ -7,8 +7,8 @@ import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import sympy
@@ -52,6 +52,16 @@ class Equations:
     slopes: tuple[Expr, ...]
     links: tuple[Link, ...]
 
+    @property
+    def expressions(self) -> list[Expr]:
+        """Every slope and every input."""
+        return [*self.slopes, *(expression for link in self.links for _, expression in link.inputs)]
+
+    @cached_property
+    def uses_time(self) -> bool:
+        """Whether the time appears in any of them."""
+        return any(expression.has(TIME) for expression in self.expressions)
+
 
 class Recording(NamedTuple):
     """What one function did. A model has a result for each variable, a coupling for each symbol it feeds."""
@@ -62,7 +72,7 @@ class Recording(NamedTuple):
     results: tuple[tuple[str, int], ...]  # a symbol's name, and a position on the tape
 
 
-class _End:
+class _End(np.lib.mixins.NDArrayOperatorsMixin):
     """An edge's source or target, as a coupling sees it."""
 
     def __init__(self, model: Model, tape: list[Entry], prefix: str) -> None:
@@ -71,7 +81,14 @@ class _End:
     def __getitem__(self, name: str) -> Tracer:
         return Tracer(self.__tape, ("symbol", self.__prefix + _symbol_name(name, self.__model)))
 
-    __getattr__ = __getitem__
+    def __getattr__(self, name: str) -> Tracer:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self[name]
+
+    def __array_ufunc__(self, *args: Any, **options: Any) -> NoReturn:
+        example = self.__model.variables[0]
+        raise TraceError(f"source and target are whole nodes. Name a variable, as in source.{example}.")
 
 
 def _symbol_name(name: str, model: Model) -> str:
@@ -114,8 +131,9 @@ def _record_model(model: Model) -> Recording:
         slopes = [position_of(x, tape) for x in (results if isinstance(results, tuple | list) else [results])]
         if len(slopes) != len(names):
             raise TraceError(
-                f"it returns {len(slopes)} values. Return one derivative for each of its variables, "
-                f"{_checks.listed(model.variables, most=20)}, and pass per-node data as a parameter."
+                f"it returns {len(slopes)} value(s) for its {len(names)} variables "
+                f"({_checks.listed(model.variables, most=20)}). Return one derivative for each. "
+                "Parameters go after a `*`, and per-node data is a parameter."
             )
     return Recording(model.name, len(model.parameters), tuple(tape), tuple(zip(names, slopes, strict=True)))
 
@@ -153,4 +171,17 @@ def _equations(model: Recording, *couplings: Recording) -> Equations:
 
 def trace(model: Model, couplings: Sequence[Coupling]) -> Equations:
     """Return the equations of a model under one coupling for each layer."""
-    return _equations(_record_model(model), *(_record_coupling(c, k, model) for k, c in enumerate(couplings)))
+
+    def record() -> list[Recording]:
+        return [_record_model(model), *(_record_coupling(each, k, model) for k, each in enumerate(couplings))]
+
+    recordings, known = record(), _equations.cache_info().misses
+    equations = _equations(*recordings)
+    if _equations.cache_info().misses > known:  # new equations, as those that hold a random number always are
+        for first, second in zip(recordings, record(), strict=True):
+            if first != second:
+                raise TraceError(
+                    f"{first.name} gives other equations each time it is called, so it draws random numbers "
+                    "or keeps a state. Pass fixed random values as a parameter."
+                )
+    return equations

@@ -121,13 +121,6 @@ def _read_signature(function: Any, decorator: str) -> tuple[tuple[str, ...], dic
     return tuple(positional), dict(function=function, name=name, uses_time="t" in values, _values=defaults)
 
 
-def _start_range(variable: str, bounds: Any) -> tuple[float, float]:
-    pair = _checks.finite_array(f"start[{variable!r}]", bounds)
-    if pair.shape != (2,) or pair[0] > pair[1]:
-        raise InputError(f"start[{variable!r}] must be a pair (low, high), not {bounds!r}.")
-    return float(pair[0]), float(pair[1])
-
-
 @overload
 def model(function: Callable[..., Any], /, **options: Any) -> Model: ...
 @overload
@@ -173,10 +166,14 @@ def model(  # type: ignore[misc]
         raise InputError(f"{shared['name']} has no state variable: give it a positional argument.")
     phases = (angles,) if isinstance(angles, str) else tuple(angles)
     start, units = start or {}, units or {}
+    if not isinstance(start, Mapping):
+        raise InputError(
+            f"start must map variables to ranges, as in {{{variables[0]!r}: (0, 1)}}, not {start!r}."
+        )
     for name in [*phases, *start, *(units.keys() - {"t"})]:
         _checks.known(name, variables, f"a variable of {shared['name']}")
     box = dict.fromkeys(variables, (-1.0, 1.0)) | dict.fromkeys(phases, (-math.pi, math.pi))
-    box |= {name: _start_range(name, bounds) for name, bounds in start.items()}
+    box |= {name: _checks.interval(f"start[{name!r}]", bounds) for name, bounds in start.items()}
     return Model(
         **shared, variables=variables, start=(*box.values(),), angles=phases, units=(*units.items(),)
     )
@@ -206,7 +203,9 @@ def coupling(function: Callable[..., Any], /) -> Coupling:
     gap_junction(strength=0.2)
     """
     ends, shared = _read_signature(function, "coupling")
-    if len(ends) != 2:
+    if len(ends) != 2 or ends[0] == "target" or ends[1] == "source":
         name = shared["name"]
-        raise InputError(f"{name} must take an edge's two ends, as in {name}(source, target, *, strength=1).")
+        raise InputError(
+            f"{name} must take an edge's two ends in order, as in {name}(source, target, *, strength=1)."
+        )
     return Coupling(**shared)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,17 @@ from .layers import Blinking, Fixed
 from .parts import Model
 
 
+class Tangents(NamedTuple):
+    """Marks a system whose state is several copies of (base variables, a perturbation, its log growth).
+
+    The equations describe one copy. The engine keeps the perturbations orthonormal.
+    """
+
+    copies: int
+    base: int  # the number of base variables
+    transverse: bool  # whether a shift of all nodes alike counts as no perturbation
+
+
 @dataclass(frozen=True, eq=False)
 class System:
     """All that the engine needs to know about a network."""
@@ -28,6 +39,7 @@ class System:
     equations: Equations
     values: dict[Symbol, Any]  # each parameter: a float, or an array by node or by arc
     members: tuple[np.ndarray | None, ...]  # where each layer's nodes stand; None if they are `nodes`
+    tangents: Tangents | None = None
 
     @cached_property
     def blinking(self) -> dict[int, Blinking]:
@@ -39,7 +51,7 @@ class System:
         names = [
             name for part in (self.model, *(x.coupling for x in self.layers)) for name in part.parameters
         ]
-        return names[list(self.values).index(parameter)]
+        return dict(zip(self.values, names, strict=False)).get(parameter, parameter.name)
 
 
 def assemble(model: Model, layers: Sequence[Fixed | Blinking], nodes: Iterable[Any] | None) -> System:

@@ -5,7 +5,7 @@ follow those named here.
 """
 
 # Given with each run.
-T_END, DT, RTOL, ATOL = range(4)
+T_END, DT, RTOL, ATOL = range(4)  # under error control, DT is the longest step allowed
 FIRST_SAMPLE, SPACING, SAMPLES = range(4, 7)
 LIMIT = 7  # the run pauses once it has recorded this many samples
 OFFSET = 8  # how many samples were recorded before the first that its buffer holds
@@ -22,7 +22,9 @@ H, T_NEXT, STAGE_TIME, ERROR, ACCEPT = range(16, 21)
 PROPOSAL, LAST_LOG_ERROR, GROWTH_CAP = range(21, 24)
 ATTEMPTS, MARK = range(24, 26)  # free steps tried since the time MARK
 
-ROWS = 26
+SKEWED = 26  # steps taken since the perturbations were last made orthonormal
+
+ROWS = 27
 
 # A blinking layer's rows, counted from its first.
 TAU, SKIP_SCALE, P_DIGITS, KEY, INTERVAL, CHANGED, STREAM = range(7)

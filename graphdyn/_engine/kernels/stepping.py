@@ -42,7 +42,7 @@ def plan_fixed_step(control: Vectors) -> None:
 
 def plan_controlled_step(control: Vectors) -> None:
     """Take the proposed step, or stop at the barrier if that is nearer or barely further."""
-    t, proposal = control[c.T], control[c.PROPOSAL]
+    t, proposal = control[c.T], minimum(control[c.PROPOSAL], control[c.DT])
     end = where(fma(proposal, 1.01, t) >= control[c.BARRIER], control[c.BARRIER], t + proposal)
     control[c.T_NEXT] = end
     control[c.H] = end - t
@@ -103,7 +103,7 @@ def accept_if_accurate(
     state: Vectors,
     now: Vectors,
     error: Vectors,
-    caps: Numbers,
+    size_limits: Numbers,
     rows: int,
     nodes: int,
     blocks: int,
@@ -112,14 +112,14 @@ def accept_if_accurate(
     """Judge a controlled step by the root mean square of its errors, each over its tolerance.
 
     A large network would dilute one node's error, so the worst one is bounded too. A variable's size
-    counts up to its cap: an unwrapped angle grows, and its tolerance must not.
+    is held between its two `size_limits`.
     """
     rtol, atol = control[c.RTOL], control[c.ATOL]
     worst = squares = poison = splat(0.0)
     for row in range(rows):
-        cap = splat(caps[row])
+        least, most = splat(size_limits[2 * row]), splat(size_limits[2 * row + 1])
         for i in range(row * blocks, (row + 1) * blocks):
-            size = minimum(maximum(absolute(state[i]), absolute(now[i])), cap)
+            size = minimum(maximum(maximum(absolute(state[i]), absolute(now[i])), least), most)
             ratio = absolute(error[i]) / fma(size, rtol, atol)
             worst = maximum(worst, ratio)
             squares += (minimum(ratio * ratio, _LARGEST_SQUARE) + _COARSE) - _COARSE
@@ -131,7 +131,7 @@ def accept_if_accurate(
             worst = maximum(worst, splat(lane_of(worsts, lane)))
             squares += lane_of(sums, lane)
     components = float(rows * nodes)
-    worst = maximum(sqrt(squares / components), worst / min(math.sqrt(components), _MOST_DILUTION))
+    worst = maximum(worst / min(math.sqrt(components), _MOST_DILUTION), sqrt(squares / components))
     control[c.ERROR] = worst
     control[c.ACCEPT] = as_number((control[c.STATUS] == c.RUNNING) & (worst <= 1.0))
 

@@ -1,0 +1,89 @@
+"""One layer's edges bound to buffers: the calls that switch them and sum over them."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+from sympy import Symbol
+
+from .._system.equations import on_node
+from .calls import Call, round_up, vectors
+from .codegen import Generated
+from .kernels import sums
+from .kernels.lanes import WIDTH
+from .plan import WEIGHT
+from .problem import Problem
+from .switching import ArcList, Switcher
+
+
+class Edges:
+    """Picks the kernel that suits a layer. `switch_calls` is empty for a layer that is fixed."""
+
+    def __init__(
+        self, problem: Problem, position: int, control: np.ndarray, lanes: int, blocks: int, largest_p: float
+    ) -> None:
+        self._problem, self._lanes, self._blocks = problem, lanes, blocks
+        self._wiring = wiring = problem.wirings[position]
+        self._weights = problem.weights(position) if wiring.listed else None
+        self._masks: np.ndarray | None = None
+        self._on: ArcList | None = None
+        self.switch_calls: list[Call] = []
+        if wiring.blinks:
+            switcher = Switcher(wiring, control, control[problem.clock_rows[position] :], lanes)
+            # Masks pay only where one instruction serves several runs; a list gives the same bits.
+            if wiring.draws_masks and lanes > 1 and not problem.plan.layers[position].kernel:
+                self._masks = switcher.masks
+            else:
+                self._on = switcher.add_list(largest_p, spare=blocks * WIDTH)
+            self.switch_calls = switcher.calls
+
+    def sum_calls(self, total: np.ndarray, feature: np.ndarray) -> list[Call]:
+        """Return the calls that sum a feature over the edges into each node."""
+        return [self._sum_call(total, feature), *self._gain_calls(total)]
+
+    def kernel_calls(self, kernel: Generated, buffers: Mapping[Symbol, np.ndarray]) -> list[Call]:
+        """Return the calls that evaluate a coupling edge by edge."""
+        per_arc = {**self._problem.system.values, WEIGHT: self._weights}
+        arrays = [per_arc[s] if s in per_arc else buffers[on_node(s)] for s in kernel.inputs + kernel.outputs]
+        on = self._on or self._all_arcs
+        call = Call(kernel.source, self._blocks, on.length, on.sources, on.targets, on.arcs, *arrays)
+        return [call, *(gain for total in kernel.outputs for gain in self._gain_calls(buffers[total]))]
+
+    def _by_node(self, buffer: np.ndarray) -> np.ndarray:
+        """Return a buffer as one vector for each node, as wide as there are runs."""
+        return buffer.reshape(-1, self._lanes)
+
+    def _gain_calls(self, total: np.ndarray) -> list[Call]:
+        gains = self._wiring.gains
+        return [] if gains is None else [Call(sums.scale_sums, self._by_node(total), gains, len(gains))]
+
+    def _sum_call(self, total: np.ndarray, feature: np.ndarray) -> Call:
+        wiring, on = self._wiring, self._on
+        if on is not None:
+            ends = on.sources.ravel(), on.targets.ravel(), on.arcs.ravel()
+            return Call(sums.sum_listed, total, feature, self._blocks, on.length, *ends, self._weights)
+        buffers, size = (self._by_node(total), self._by_node(feature)), len(wiring.members)
+        if self._masks is not None:
+            edges = self._masks, wiring.members, *wiring.by_first_end, self._weights
+            return Call(sums.sum_masked, *buffers, wiring.nodes, *edges, size, wiring.ways == 1 or None)
+        if not wiring.listed:
+            return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
+        runs, targets, sources, _ = wiring.by_target
+        return Call(sums.sum_fixed, *buffers, runs, targets, sources, self._weights_by_target, len(runs) // 3)
+
+    @cached_property
+    def _weights_by_target(self) -> np.ndarray | None:
+        return None if self._weights is None else self._weights[self._wiring.by_target[-1]]
+
+    @cached_property
+    def _all_arcs(self) -> ArcList:
+        """A fixed layer as a list: by node for an ensemble, and eight arcs to a row for a single run."""
+        sources, targets, _ = self._wiring.arcs
+        columns = [sources, targets, np.arange(len(sources), dtype=np.int32)]
+        if self._lanes == 1:
+            rows = [vectors(round_up(len(sources), WIDTH) // WIDTH, np.int32) for _ in columns]
+            rows[1][-1:] = self._blocks * WIDTH
+            for padded, column in zip(rows, columns, strict=True):
+                padded.ravel()[: len(column)] = column
+            columns = rows
+        return ArcList(np.array([len(columns[0])]), *columns)

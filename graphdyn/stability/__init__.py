@@ -1,0 +1,19 @@
+"""Stability of trajectories and of synchrony, from exact tangent equations on the simulator's own engine."""
+
+from ._basin import BasinStability, basin_stability
+from ._lyapunov import Spectrum, lyapunov
+from ._master import MasterStability, msf
+from ._symmetry import symmetry_clusters
+from ._transverse import Transverse, transverse_exponent
+
+__all__ = [
+    "BasinStability",
+    "MasterStability",
+    "Spectrum",
+    "Transverse",
+    "basin_stability",
+    "lyapunov",
+    "msf",
+    "symmetry_clusters",
+    "transverse_exponent",
+]

@@ -1,0 +1,139 @@
+"""Basin stability (Menck, Heitzig, Marwan and Kurths, 2013)."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _checks
+from .._errors import InputError
+from .._running.network import Network, as_network
+from .._running.options import start_table
+from .._running.run import Run
+from .._statistics import wilson_interval
+from .._sweeping.sweep import sweep
+from .._system.data import positions
+from .._system.parts import Model
+from ._pilot import pilot
+
+_HORIZON = 3e3  # in units of the fastest time scale
+
+
+@dataclass(frozen=True)
+class BasinStability:
+    """The outcome of `basin_stability`.
+
+    Attributes
+    ----------
+    fraction : float
+        The share of perturbations from which the network returned.
+    low, high : float
+        Its Wilson 95% interval.
+    table : DataFrame
+        The trials, with their ``seed``, ``status`` and ``returned``.
+    """
+
+    fraction: float
+    low: float
+    high: float
+    table: pd.DataFrame
+
+
+def _ranges(box: Any, network: Network) -> np.ndarray:
+    """Return the low and high end of each variable's perturbation, as 2 x variable x 1."""
+    ranges = np.zeros((len(network.variables), 2))
+    for name, bounds in (box if isinstance(box, Mapping) else dict.fromkeys(network.variables, box)).items():
+        _checks.known(name, network.variables, f"a variable of {network.node.name} (a key of box)")
+        ranges[network.variables.index(name)] = _checks.interval(f"box[{name!r}]", bounds)
+    return ranges.T[:, :, None]
+
+
+def basin_stability(
+    network: Network | Model,
+    *,
+    around: Any,
+    box: Mapping[str, tuple[float, float]] | tuple[float, float],
+    returned: Callable[[Run], Any],
+    nodes: Iterable[Any] | None = None,
+    trials: int = 1000,
+    t_end: float | None = None,
+    seed: int | np.random.Generator | None = None,
+    **options: Any,
+) -> BasinStability:
+    """Estimate the probability that a network comes back from a large random perturbation.
+
+    Parameters
+    ----------
+    network : Network or Model
+    around : array_like, DataFrame, mapping or Run
+        The state that is perturbed, given in full like ``x0``. Of a Run, its last sample.
+    box : mapping or (low, high)
+        The range of what is added to each variable, drawn uniformly. Variables left out are not moved.
+    returned : callable
+        A function from a Run to whether it came back. A run that diverges did not.
+    nodes : sequence, optional
+        The labels of the nodes that are perturbed, all at once; by default, every node.
+    trials : int
+    t_end : float, optional
+        The default suits the network's time scale.
+    seed : int or Generator, optional
+    **options
+        Passed to `graphdyn.sweep`. By default, `returned` sees 101 samples of the run's last tenth.
+
+    Returns
+    -------
+    BasinStability
+
+    Examples
+    --------
+    >>> at_plus_two = lambda run: run.states[-1, 0, 0] > 0
+    >>> cell = gd.models.cnn_cell()
+    >>> basin = gd.stability.basin_stability(cell, around=[2], box=(-4, 4), returned=at_plus_two, seed=1)
+    >>> bool(basin.low < 0.75 < basin.high)
+    True
+    """
+    network, seed, trials = (
+        as_network("network", network),
+        _checks.seed(seed),
+        _checks.count("trials", trials),
+    )
+    centre = start_table(around, network, "around")
+    if np.isnan(centre).any():
+        raise InputError("around must give every variable of every node.")
+    if not callable(returned):
+        raise InputError(f"returned must be a function from a Run to True or False, not {returned!r}.")
+    low, high = _ranges(box, network)
+    labels = network.nodes
+    if isinstance(nodes, str) or not isinstance(nodes, Iterable | None):
+        nodes = [nodes]
+    chosen = (
+        np.arange(len(labels))
+        if nodes is None
+        else positions("nodes", pd.Index(list(nodes), tupleize_cols=False), labels)
+    )
+
+    def as_frame(state: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(state.T, labels, network._columns)
+
+    def perturbed(rng: np.random.Generator) -> pd.DataFrame:
+        state = centre.copy()
+        state[:, chosen] += rng.uniform(low, high, (len(state), len(chosen)))
+        return as_frame(state)
+
+    if t_end is None:
+        t_end = _HORIZON / pilot(network, as_frame(centre), seed).rate
+    options = {"transient": 0.9 * _checks.positive("t_end", t_end), "samples": 101, **options}
+    measure = {"returned": lambda run: bool(returned(run))}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Of .* runs")  # here a run that diverges is an answer
+        table = sweep(
+            network, trials=trials, x0=perturbed, t_end=t_end, seed=seed, measure=measure, **options
+        )
+    if (failed := table["status"] == "failed").any():
+        raise InputError(f"returned must give True or False for a Run, but {table['reason'][failed].iloc[0]}")
+    table["returned"] = table["returned"].eq(True)
+    count = int(table["returned"].sum())
+    return BasinStability(count / trials, *map(float, wilson_interval(count, trials)), table=table)

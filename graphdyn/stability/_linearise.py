@@ -1,0 +1,163 @@
+"""Tangent equations, made by differentiating the traced ones. They are ordinary systems to the engine."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import pandas as pd
+import sympy
+from sympy import Add, S, Symbol
+
+from .._system.equations import Equations, Link, at_source
+from .._system.functions import Expr
+from .._system.system import System, Tangents
+
+K_REAL, K_IMAGINARY = sympy.symbols("K_real K_imaginary")
+_LOG = Symbol("log_growth")
+
+
+def _delta(symbol: Symbol, part: str = "") -> Symbol:
+    return Symbol(f"d{part}{symbol}")
+
+
+def input_strength(position: int) -> Symbol:
+    """Return the symbol for the summed weight of a layer's edges into one node."""
+    return Symbol(f"strength{position}")
+
+
+def _differential(expression: Expr, changes: Mapping[Symbol, Expr]) -> Expr:
+    return Add(*(expression.diff(symbol) * change for symbol, change in changes.items()))
+
+
+def _ends_alike(equations: Equations) -> dict[Symbol, Symbol]:
+    return {at_source(symbol): symbol for symbol in equations.variables + equations.parameters}
+
+
+def at_synchrony(equations: Equations, link: Link) -> dict[Symbol, Expr]:
+    """Return what an edge adds when both its ends are in the same state."""
+    return {name: expression.xreplace(_ends_alike(equations)) for name, expression in link.inputs}
+
+
+def source_slopes(equations: Equations) -> list[list[Expr]]:
+    """Return how one edge's source moves each slope of its target at synchrony: the matrix H."""
+    (link,), alike = equations.links, _ends_alike(equations)
+
+    def entry(variable: Symbol, slope: Expr, column: Symbol) -> Expr:
+        inputs = {
+            name: expression.diff(at_source(column)).xreplace(alike) for name, expression in link.inputs
+        }
+        return _with_inputs(equations, variable, slope, inputs, {})
+
+    pairs = list(zip(equations.variables, equations.slopes, strict=True))
+    return [[entry(variable, slope, column) for column in equations.variables] for variable, slope in pairs]
+
+
+def _with_inputs(
+    equations: Equations,
+    variable: Symbol,
+    slope: Expr,
+    inputs: Mapping[Symbol, Expr],
+    own: Mapping[Symbol, Expr],
+) -> Expr:
+    """Return the change in a slope when the node's `own` variables and its `inputs` change."""
+    fed = {name: change for name, change in inputs.items() if name in equations.parameters}
+    return _differential(slope, {**own, **fed}) + inputs.get(variable, S.Zero)
+
+
+def synchronous(equations: Equations, vanishing: Sequence[bool]) -> tuple[list[Expr], dict[Symbol, Expr]]:
+    """Return the slopes of a node among identical neighbours, and its parameters with their inputs."""
+    received = dict.fromkeys(equations.variables + equations.parameters, S.Zero)
+    for position, link in enumerate(equations.links):
+        for name, value in ({} if vanishing[position] else at_synchrony(equations, link)).items():
+            received[name] += input_strength(position) * value
+    shifted = {p: p + received[p] for p in equations.parameters}
+    pairs = zip(equations.variables, equations.slopes, strict=True)
+    return [slope.xreplace(shifted) + received[variable] for variable, slope in pairs], shifted
+
+
+@lru_cache
+def tangent_equations(equations: Equations, vanishing: tuple[bool, ...] | None = None) -> Equations:
+    """Return the equations of a network and a perturbation of it.
+
+    Given which layers vanish at synchrony, the perturbation is of the synchronous solution. Each node
+    then follows that solution on its own, so that rounding cannot drive the nodes apart.
+    """
+    own = {x: _delta(x) for x in equations.variables}
+    ends = own | {at_source(x): at_source(change) for x, change in own.items()}
+    fed = {name: _delta(name) for link in equations.links for name, _ in link.inputs if name not in own}
+    slopes = list(equations.slopes)
+    changes = [_differential(slope, own | fed) for slope in slopes]
+    links = []
+    for link in equations.links:
+        inputs = tuple((_delta(name), _differential(expression, ends)) for name, expression in link.inputs)
+        if vanishing is None:
+            links.append(Link(link.parameters, link.inputs + inputs))
+        else:
+            links.append(
+                Link(link.parameters, tuple((n, x.xreplace(_ends_alike(equations))) for n, x in inputs))
+            )
+    parameters = (*equations.parameters, *fed.values())
+    if vanishing is not None:
+        slopes, shifted = synchronous(equations, vanishing)
+        changes = [change.xreplace(shifted) for change in changes]
+        parameters += tuple(map(input_strength, range(len(links))))
+    return Equations((*own, *own.values(), _LOG), parameters, (*slopes, *changes, S.Zero), tuple(links))
+
+
+@lru_cache
+def master_equations(equations: Equations, vanishing: bool, is_complex: bool) -> Equations:
+    """Return one node on the synchronous solution, and a Laplacian mode of strength K about it.
+
+    The mode obeys d' = (J - K H) d, where J is the Jacobian along the solution and H is `source_slopes`.
+    """
+    (link,), alike = equations.links, _ends_alike(equations)
+    slopes, shifted = synchronous(equations, [vanishing])
+    real, imaginary = ({x: _delta(x, part) for x in equations.variables} for part in ("", "i"))
+    if is_complex:
+        parts = [
+            (real, {x: K_REAL * real[x] - K_IMAGINARY * imaginary[x] for x in real}),
+            (imaginary, {x: K_REAL * imaginary[x] + K_IMAGINARY * real[x] for x in real}),
+        ]
+    else:
+        parts = [(real, {x: K_REAL * real[x] for x in real})]
+    # The coupling reads the parameters as they are set; only the model sees its inputs added.
+    stand_ins = {p: Symbol(f"plain_{p}") for p in equations.parameters}
+    restore = shifted | {stand_in: p for p, stand_in in stand_ins.items()}
+    changes = []
+    for mode, times_k in parts:
+        pulls = {at_source(x): -change for x, change in times_k.items()}
+        inputs = {
+            name: _differential(x, pulls).xreplace(alike).xreplace(stand_ins) for name, x in link.inputs
+        }
+        for variable, bare, slope in zip(equations.variables, equations.slopes, slopes, strict=True):
+            coupled = _with_inputs(equations, variable, bare, inputs, {}).xreplace(restore)
+            changes.append(_differential(slope, mode) + coupled)
+    variables = (*equations.variables, *(change for mode, _ in parts for change in mode.values()), _LOG)
+    parameters = (*equations.parameters, *link.parameters, input_strength(0), K_REAL, K_IMAGINARY)
+    return Equations(variables, parameters, (*slopes, *changes, S.Zero), ())
+
+
+def tangent_system(
+    system: System,
+    equations: Equations,
+    values: Mapping[Symbol, float],
+    copies: int = 1,
+    transverse: bool = False,
+) -> System:
+    """Return the system under tangent equations. Their new parameters are 0 unless in `values`."""
+    model, rows = system.model, len(equations.variables)
+    names = tuple(f"{copy}:{row}" for copy in range(copies) for row in range(rows))
+    phases = [model.variables.index(name) for name in model.angles]
+    angles = tuple(f"{copy}:{row}" for copy in range(copies) for row in phases)
+    layers = system.layers[: len(equations.links)]
+    return replace(
+        system,
+        model=replace(model, variables=names, start=((-1.0, 1.0),) * len(names), angles=angles),
+        layers=layers,
+        members=system.members[: len(layers)],
+        nodes=pd.RangeIndex(len(system.nodes)),
+        equations=equations,
+        values=system.values
+        | {p: values.get(p, 0.0) for p in equations.parameters if p not in system.values},
+        tangents=Tangents(copies, len(model.variables), transverse),
+    )

@@ -1,0 +1,121 @@
+"""Lyapunov spectra."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._engine.evaluator import fastest_rate
+from .._engine.kernels.lanes import WIDTH
+from .._errors import InputError
+from .._running.execute import checked, execute
+from .._running.network import Network, as_network, from_system
+from .._running.options import DEFAULTS, make_job
+from .._running.simulate import simulate
+from .._system.parts import Model
+from . import _growth
+from ._horizon import horizon
+from ._linearise import tangent_equations, tangent_system
+from ._pilot import check_no_jumps, pilot, usable
+
+_MOST_EXPONENTS = 1000  # the work grows as the square of their number
+_LEAST_PIECE, _LEAD_IN = 5e3, 500  # in units of the fastest time scale
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The outcome of `lyapunov`.
+
+    Attributes
+    ----------
+    exponents : ndarray
+        Largest first, in inverse units of the model's time.
+    errors : ndarray
+        Their standard errors, from the scatter between twenty stretches of the run.
+    t_end : float
+    seed : int
+    """
+
+    exponents: np.ndarray
+    errors: np.ndarray
+    t_end: float
+    seed: int
+
+
+def lyapunov(
+    system: Network | Model,
+    k: int | None = None,
+    *,
+    t_end: float | None = None,
+    transient: float | None = None,
+    x0: Any = None,
+    seed: int | np.random.Generator | None = None,
+    rtol: float = 1e-6,
+    atol: float = 1e-9,
+) -> Spectrum:
+    """Return the largest Lyapunov exponents of a model or a whole network, fixed or blinking.
+
+    Perturbations follow the exact tangent equations, and no Jacobian matrix is formed. For up to
+    four nodes that neither switch nor depend on time, a long average is taken in eight pieces side by
+    side, which start from the trajectory after the transient.
+
+    Parameters
+    ----------
+    system : Network or Model
+    k : int, optional
+        How many exponents, up to 1,000; by default all.
+    t_end : float, optional
+        The default suits the system's time scale.
+    transient : float, optional
+        The time left out at the start; by default a tenth of `t_end`.
+    x0, seed, rtol, atol
+        As for `graphdyn.simulate`.
+
+    Returns
+    -------
+    Spectrum
+
+    Examples
+    --------
+    >>> abs(gd.stability.lyapunov(gd.models.lorenz(), seed=1).exponents).round(1)
+    array([ 0.9,  0. , 14.6])
+    """
+    network, seed = as_network("system", system), _checks.seed(seed)
+    base, size = network._system, len(network.nodes) * len(network.variables)
+    k = size if k is None else _checks.count("k", k)
+    if k > min(size, _MOST_EXPONENTS):
+        raise InputError(
+            f"k can be at most {min(size, _MOST_EXPONENTS):,}, not {k:,}: there are {size:,} exponents, "
+            f"and the limit is {_MOST_EXPONENTS:,}. Ask for the largest few, as with k={min(size, 3)}."
+        )
+    _checks.fits_in_memory(1200 * k * size, f"Following {k:,} perturbations", "Lower k.")
+    first = pilot(network, x0, seed, t_end if t_end is None else _checks.positive("t_end", t_end))
+    check_no_jumps(base, first.states)
+    if t_end is None:
+        apart = from_system(replace(base, layers=(), members=(), equations=replace(base.equations, links=())))
+        node_rate = usable(fastest_rate(apart._problem, list(first.states[4::4])), first.rate)
+        t_end = horizon(base, first.rate, node_rate, k * size) + (transient or 0)
+    tangent = from_system(tangent_system(base, tangent_equations(base.equations), {}, copies=k))
+    options = DEFAULTS | _growth.sampling(t_end, transient) | {"rtol": rtol, "atol": atol}
+    starts, piece = [first.start], (t_end - make_job(network, options).schedule.first_sample) / WIDTH
+    autonomous = not (base.blinking or base.equations.uses_time)
+    if autonomous and 2 * len(network.nodes) <= WIDTH and piece * first.rate >= _LEAST_PIECE:
+        # A few nodes cannot fill the vector lanes, but pieces of the time average can.
+        settled = options["transient"] + _LEAD_IN / first.rate
+        lead_in = simulate(
+            network,
+            settled,
+            transient=options["transient"],
+            samples=WIDTH,
+            x0=x0,
+            seed=seed,
+            rtol=rtol,
+            atol=atol,
+        )
+        starts = list(lead_in._samples)
+        options |= _growth.sampling(1.1 * piece, 0.1 * piece)
+    jobs = [make_job(tangent, options | {"x0": _growth.start(tangent, start, seed)}) for start in starts]
+    exponents, errors = _growth.rates(*map(checked, execute(jobs, [seed] * len(jobs), lanes=len(jobs))))
+    order = np.argsort(-exponents)
+    return Spectrum(exponents[order], errors[order], t_end, seed)

@@ -1,0 +1,146 @@
+"""The rate at which a network leaves or returns to synchrony."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _checks
+from .._engine.evaluator import fastest_rate
+from .._errors import InputError
+from .._running.network import Network, as_network, from_system
+from .._running.simulate import simulate
+from .._sweeping.sweep import sweep
+from . import _growth
+from ._horizon import horizon
+from ._linearise import tangent_equations, tangent_system
+from ._pilot import check_no_jumps, pilot, usable
+from ._synchrony import Synchrony
+
+
+@dataclass(frozen=True)
+class Transverse:
+    """The outcome of `transverse_exponent`.
+
+    Attributes
+    ----------
+    exponent : float
+        Negative if small differences between the nodes die out.
+    error : float
+        Its standard error.
+    t_end : float
+    seed : int
+    """
+
+    exponent: float
+    error: float
+    t_end: float
+    seed: int
+
+
+def _prepare(
+    network: Network, t_end: float | None, transient: float | None, x0: Any, seed: int
+) -> dict[str, Any]:
+    """Return the tangent network, as "system", and the options of its run."""
+    if len(network.nodes) < 2:
+        raise InputError("network needs at least two nodes to have a transverse exponent.")
+    synchrony = Synchrony.of(network)
+    system = synchrony.system
+    first = pilot(synchrony.node, x0, seed, t_end if t_end is None else _checks.positive("t_end", t_end))
+    check_no_jumps(system, first.states)
+    if t_end is None:
+        together = np.broadcast_to(first.states[-1], (len(network.variables), len(system.nodes)))
+        rate = usable(fastest_rate(network._problem, [together]), first.rate)
+        node_rate = first.rate if synchrony.node._fastest_rate > 0 else rate
+        t_end = horizon(system, max(rate, node_rate), node_rate, together.size) + (transient or 0)
+    equations = tangent_equations(system.equations, synchrony.vanishing)
+    tangent = from_system(tangent_system(system, equations, synchrony.strengths, transverse=True))
+    return {
+        "system": tangent,
+        "x0": _growth.start(tangent, first.start, seed),
+        **_growth.sampling(t_end, transient),
+    }
+
+
+def transverse_exponent(
+    network: Network | Callable[..., Network],
+    over: Mapping[str, Any] | pd.DataFrame | None = None,
+    *,
+    t_end: float | None = None,
+    transient: float | None = None,
+    x0: Any = None,
+    seed: int | np.random.Generator | None = None,
+    rtol: float = 1e-6,
+    atol: float = 1e-9,
+    **options: Any,
+) -> Transverse | pd.DataFrame:
+    """Return the largest Lyapunov exponent across the synchronous solution of a fixed or blinking network.
+
+    Parameters
+    ----------
+    network : Network or callable
+        Its nodes must be identical. With `over`, a function from swept names to a network.
+    over : mapping or DataFrame, optional
+        The points of a sweep, as for `graphdyn.sweep`.
+    t_end : float, optional
+        The default suits each network's time scale and switching.
+    transient : float, optional
+        The time left out at the start; by default a tenth of `t_end`.
+    x0 : array_like or mapping, optional
+        The start of the synchronous solution: one node's state.
+    seed, rtol, atol
+        As for `graphdyn.simulate`.
+    **options
+        With `over`, options of `graphdyn.sweep` such as ``trials`` and ``workers``.
+
+    Returns
+    -------
+    Transverse, or with `over` the sweep's table with the columns ``exponent`` and ``error``
+
+    Examples
+    --------
+    Two Rössler oscillators that do not synchronise on average do so when their link blinks.
+
+    >>> link = gd.Blinking(tp.path(2), gd.couplings.diffusive("x", strength=7), p=0.5, tau=0.5)
+    >>> pair = gd.Network(gd.models.rossler(c=7), link)
+    >>> [gd.stability.transverse_exponent(net, seed=1).exponent < 0 for net in (pair.averaged(), pair)]
+    [False, True]
+    """
+    seed, tolerances = _checks.seed(seed), {"rtol": rtol, "atol": atol}
+    if over is None:
+        if options:
+            raise InputError(f"{next(iter(options))} is not an option of transverse_exponent without over=.")
+        run = simulate(
+            **_prepare(as_network("network", network), t_end, transient, x0, seed), seed=seed, **tolerances
+        )
+        return Transverse(**_growth.largest_rate(run), t_end=float(run.t[-1]), seed=seed)
+
+    if not callable(network):
+        raise InputError("With over=, network must be a function from the swept names to a network.")
+    build, prepared = network, dict[str, Any]()
+
+    # A sweep calls build first, and then each option that takes the same names.
+    @functools.wraps(build)
+    def tangent(**point: Any) -> Network:
+        prepared.update(
+            _prepare(as_network("What network returns", build(**point)), t_end, transient, x0, seed)
+        )
+        return prepared["system"]
+
+    followers = {
+        name: functools.wraps(build)(lambda *, _name=name, **_: prepared[_name])
+        for name in ("x0", "t_end", "transient")
+    }
+    return sweep(
+        tangent,
+        over,
+        measure=_growth.largest_rate,
+        seed=seed,
+        samples=_growth.BLOCKS + 1,
+        **followers,
+        **tolerances,
+        **options,
+    )
