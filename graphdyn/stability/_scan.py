@@ -16,6 +16,7 @@ _PER_DECADE = 12
 _REFINEMENTS = (5, 25)  # horizons
 _POINTS_PER_REFINEMENT = 8
 _SIGNIFICANT = 2.5  # standard errors
+_SHARP = 0.005  # the relative error at which a zero needs no longer runs
 
 
 class Scan(NamedTuple):
@@ -50,6 +51,11 @@ def _zero(bracket: np.ndarray) -> tuple[float, float]:
     )
 
 
+def _is_sharp(bracket: np.ndarray) -> bool:
+    strength, error = _zero(bracket)
+    return error < _SHARP * strength and np.ptp(bracket[:, 0]) < 0.2 * strength
+
+
 def scan(exponents: Exponents, low: float, high: float) -> Scan:
     """Sample from 0 and `low` up to `high`, and again for longer around each change of sign.
 
@@ -66,6 +72,8 @@ def scan(exponents: Exponents, low: float, high: float) -> Scan:
         curve = np.vstack([curve, points(high * np.geomspace(1, 10, 5)[1:], 1)])
     for effort in _REFINEMENTS:
         brackets = _brackets(curve, with_doubts=effort == _REFINEMENTS[0])
+        if effort > _REFINEMENTS[0]:
+            brackets = [(a, b) for a, b in brackets if not _is_sharp(curve[a : b + 1])]
         if not brackets:
             break
         spread = [np.geomspace if curve[b, 0] > 4 * curve[a, 0] > 0 else np.linspace for a, b in brackets]
