@@ -18,6 +18,8 @@ from .numpy_rules import UFUNCS
 # ("symbol", name), ("number", value), or a name in UFUNCS with the positions of earlier entries.
 Entry = tuple[Any, ...]
 
+_CONDITIONS = ("less", "greater", "equal", "not_equal", "logical", "bitwise", "invert")
+
 
 def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:
     def method(self: "Tracer", other: Any) -> Any:
@@ -47,14 +49,29 @@ class Tracer(np.lib.mixins.NDArrayOperatorsMixin):
     __mul__, __rmul__ = _operator("multiply"), _operator("multiply", reflected=True)
     __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
 
+    def __xor__(self, other: Any) -> Any:
+        if not (_is_condition(self) and _is_condition(other)):
+            raise TraceError("`^` is not a power in Python. Write x**2 for x^2.")
+        return _apply("bitwise_xor", self, other)
+
+    __rxor__ = __ixor__ = __xor__
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method != "__call__" or ufunc.__name__ not in UFUNCS:
             _unsupported(ufunc.__name__)
+        if "where" in options:
+            raise TraceError(f"np.{ufunc.__name__} cannot take where= here. Write np.where(condition, a, b).")
         result = _apply(ufunc.__name__, *inputs)
+        if "out" not in options:
+            return result
         # `out` is how NumPy spells +=, which for a scalar makes a new value.
-        if isinstance(out := options.get("out", [None])[0], np.ndarray):
+        (out,) = options["out"]
+        if isinstance(out, np.ndarray):
             out[...] = result
             return out
+        if out is not inputs[0]:
+            hint = " For another base, write np.log(x) / np.log(base)." if ufunc is np.log else ""
+            raise TraceError(f"np.{ufunc.__name__} was given {ufunc.nin + 1} arguments: drop one.{hint}")
         return result
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
@@ -71,19 +88,33 @@ class Tracer(np.lib.mixins.NDArrayOperatorsMixin):
     def __bool__(self) -> NoReturn:
         raise TraceError(
             "`if`, `and`, `or`, `min` and `max` cannot depend on a state or parameter. Write "
-            "np.where(condition, a, b), `&` and `|`, np.minimum, np.maximum or np.clip."
+            "np.where(condition, a, b), `&` and `|`, np.minimum, np.maximum or np.clip, and apply them to "
+            "one variable at a time, not to a list or array of several."
         )
 
     def __float__(self) -> NoReturn:
         raise TraceError(
             "a state or parameter cannot become a Python number. Write np.sin for math.sin, np.exp for "
-            "math.exp and so on, and return a tuple instead of filling an array of floats."
+            "math.exp and so on, drop float() and int(), and return a tuple instead of filling an array of "
+            "floats."
         )
 
     __int__ = __index__ = __round__ = __float__
 
+    def __iter__(self) -> NoReturn:
+        raise TraceError(
+            "a state or parameter is one plain number here, not an array. Take one positional argument "
+            "for each variable, as in f(x, y, z), and leave the other nodes to a coupling."
+        )
+
+    def __getitem__(self, *_: Any) -> NoReturn:
+        self.__iter__()
+
+    def __setitem__(self, *_: Any) -> NoReturn:
+        raise TraceError("a state or parameter cannot be assigned into. Write x = np.where(condition, a, x).")
+
     def __repr__(self) -> str:
-        return f"Tracer{self.tape[self.position]}"
+        return "<a state or parameter>"
 
     def clip(self, min: Any = None, max: Any = None) -> Any:
         """Limit the value, as `np.clip` does."""
@@ -115,7 +146,15 @@ def position_of(value: Any, tape: list[Entry]) -> int:
             "a result is an array where one number belongs. The function describes one node or edge: "
             "pass data for each as a keyword parameter."
         )
+    if value is None:
+        raise TraceError("None stands where a number belongs. Is a `return` missing?")
     raise TraceError(f"{value!r} is not a number. Return one expression for each result.")
+
+
+def _is_condition(value: Any) -> bool:
+    if not isinstance(value, Tracer):
+        return isinstance(value, bool | np.bool_)
+    return value.tape[value.position][0].startswith(_CONDITIONS)
 
 
 def _apply(name: str, *inputs: Any) -> Any:
@@ -129,8 +168,10 @@ def _apply(name: str, *inputs: Any) -> Any:
 
 
 def _unsupported(name: str) -> NoReturn:
+    if name in _INSTEAD:
+        raise TraceError(f"{name} is not supported. {_INSTEAD[name]}")
     raise TraceError(
-        f"np.{name} is not supported. The function describes one node or edge: write it with arithmetic "
+        f"{name} is not supported. The function describes one node or edge: write it with arithmetic "
         "and elementwise functions such as np.sin, np.exp, np.clip and np.where."
     )
 
@@ -142,6 +183,12 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     return a
 
 
+def _where(condition: Any, *branches: Any) -> Any:
+    if len(branches) != 2:
+        raise TraceError("np.where needs both branches here: np.where(condition, a, b).")
+    return _apply("where", condition, *branches)
+
+
 def _select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Any:
     for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
         default = _apply("where", condition, choice, default)
@@ -149,6 +196,9 @@ def _select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0
 
 
 def _interp(x: Any, xp: Sequence[Any], fp: Sequence[Any]) -> Any:
+    known = [point for point in xp if not isinstance(point, Tracer)]
+    if (np.diff(known) <= 0).any():
+        raise TraceError("np.interp needs strictly increasing points. For a jump, write np.where.")
     pieces = itertools.pairwise(zip(xp, fp, strict=True))
     return fp[0] + sum((y1 - y0) / (x1 - x0) * (_clip(x, x0, x1) - x0) for (x0, y0), (x1, y1) in pieces)
 
@@ -160,19 +210,36 @@ def _polyval(p: Sequence[Any], x: Any) -> Any:
     return total
 
 
+def _round(a: Any, decimals: int = 0) -> Any:
+    return np.rint(a * 10.0**decimals) / 10.0**decimals
+
+
+_INSTEAD = {
+    **dict.fromkeys(["max", "amax"], "For the larger of two numbers, write np.maximum(a, b)."),
+    **dict.fromkeys(["min", "amin"], "For the smaller of two numbers, write np.minimum(a, b)."),
+    **dict.fromkeys(
+        ["sum", "mean", "roll", "dot", "matmul"],
+        "Each argument is one number, of one node or edge. For input from other nodes, add a layer: "
+        "gd.Fixed(graph, coupling).",
+    ),
+    "piecewise": "Write np.where or np.select.",
+}
+
 _ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "clip": _clip,
-    "where": partial(_apply, "where"),
+    "where": _where,
     "sinc": partial(_apply, "sinc"),
     "select": _select,
     "interp": _interp,
     "polyval": _polyval,
-    "round": lambda a, decimals=0: np.rint(a * 10.0**decimals) / 10.0**decimals,
+    "round": _round,
+    "around": _round,
+    "fix": np.trunc,
     "real": lambda value: value,
-    "zeros_like": lambda a: 0.0,
-    "ones_like": lambda a: 1.0,
+    "zeros_like": lambda a, dtype=float: 0.0,
+    "ones_like": lambda a, dtype=float: 1.0,
     "full_like": lambda a, fill_value: fill_value,
-    "stack": np.array,
+    "stack": lambda arrays, axis=0: np.array(arrays),
     "hstack": np.array,
     "ndim": lambda a: 0,
     "shape": lambda a: (),
