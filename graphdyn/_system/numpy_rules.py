@@ -33,6 +33,15 @@ def _trunc(x: Expr) -> Expr:
     return _sign(x) * f.floor(f.absolute(x))
 
 
+def _divmod(x: Expr, y: Expr) -> tuple[Expr, Expr]:
+    """Return the whole quotient and the remainder. A rounded x / y can be one off: 49 * (1 / 49) < 1."""
+    whole = f.floor(x / y)
+    rest = x - y * whole
+    ahead = f.where(f.less(y, 0), -rest, rest)
+    shift = f.less_equal(f.absolute(y), ahead) - f.less(ahead, 0)
+    return whole + shift, rest - y * shift
+
+
 def _logaddexp(a: Expr, b: Expr) -> Expr:
     return f.maximum(a, b) + f.log1p(f.exp(-f.absolute(a - b)))
 
@@ -56,12 +65,12 @@ UFUNCS: dict[str, Callable[..., Expr]] = {
     "fmax": lambda a, b: f.where(f.equal(b, b), f.where(f.less(b, a), a, b), a),
     "sign": _sign,
     "copysign": lambda x, y: f.where(f.less(y, 0), -1, 1) * f.absolute(x),
-    "heaviside": lambda x, at_zero: f.where(f.equal(x, 0), at_zero, f.less(0, x)),
+    "heaviside": lambda x, at_zero: f.where(f.equal(x, 0), at_zero, f.maximum(_sign(x), 0)),
     "ceil": lambda x: -f.floor(-x),
     "trunc": _trunc,
-    "floor_divide": lambda x, y: f.floor(x / y),
-    "remainder": lambda x, y: x - y * f.floor(x / y),
-    "fmod": lambda x, y: x - y * _trunc(x / y),
+    "floor_divide": lambda x, y: _divmod(x, y)[0],
+    "remainder": lambda x, y: _divmod(x, y)[1],
+    "fmod": lambda x, y: _sign(x) * _divmod(f.absolute(x), f.absolute(y))[1],
     "tan": lambda x: f.sin(x) / f.cos(x),
     "exp2": lambda x: f.exp(x * math.log(2)),
     "log2": lambda x: f.log(x) / math.log(2),
