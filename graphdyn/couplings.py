@@ -17,10 +17,10 @@ __all__ = ["diffusive", "linear", "resistor", "saturated", "sine"]
 _CAPACITORS = {"v1": "C1", "v2": "C2"}
 
 
-def _built_in(function: Callable[..., Any], *names: str | None) -> Coupling:
+def _built_in(function: Callable[..., Any], *names: str) -> Coupling:
     """Return a coupling whose function takes the names of variables before the edge's ends."""
     for name in names:
-        if not isinstance(name, str | None):
+        if not isinstance(name, str):
             raise InputError(f"A variable is named by text such as 'x', not {name!r}. Numbers go by keyword.")
     return _bound(function, names)
 
@@ -123,7 +123,7 @@ def resistor(variable: str, *, resistance: Any, capacitor: str | None = None) ->
     >>> gd.couplings.resistor("v1", resistance=2200)
     resistor(resistance=2200)
     """
-    if (capacitance := capacitor or _CAPACITORS.get(variable)) is None:
+    if (capacitance := capacitor or _CAPACITORS.get(str(variable))) is None:
         raise InputError(
             f"resistor joins capacitor voltages: use 'v1' or 'v2', or name the parameter that holds "
             f"the capacitance at {variable!r} with capacitor=."

@@ -72,7 +72,7 @@ def per_node(name: str, value: Any, nodes: pd.Index, *, partial: bool = False) -
             f"a flat array of {len(nodes)}, or a mapping by label."
         )
     check_order_is_plain(name, nodes)
-    return value
+    return value.toarray() if scipy.sparse.issparse(value) else value
 
 
 def arcs(graph: tp.Topology) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -113,6 +113,10 @@ def per_arc(name: str, value: Any, graph: tp.Topology, network_nodes: pd.Index) 
 def _by_pair(
     name: str, value: pd.Series, graph: tp.Topology, sources: np.ndarray, targets: np.ndarray
 ) -> np.ndarray:
+    if value.index.has_duplicates:
+        raise InputError(
+            f"{name} names {_checks.listed(value.index[value.index.duplicated()])} twice: keep one."
+        )
     given = value.to_dict()
     if not graph.directed and all(isinstance(pair, tuple) for pair in given):
         given = {pair[::-1]: number for pair, number in given.items()} | given
