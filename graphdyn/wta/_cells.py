@@ -74,7 +74,7 @@ def cells_of(values: Any, graph: Any) -> Cells:
         )
     if graph is not None:
         local = local_graph(graph)
-    elif labelled:
+    elif isinstance(given, pd.Series):
         local = tp.Topology(given.index, *tp.path(len(given)).edge_arrays())
     else:
         local = local_graph(given.shape)

@@ -52,7 +52,8 @@ def local_graph(shape_or_graph: Any) -> tp.Topology:
         return tp.as_topology(shape_or_graph, weight=None).simple()
     if len(shape) not in (1, 2):
         raise InputError(f"shape must be a length or (rows, columns), not {shape_or_graph!r}.")
-    return tp.lattice(*(_checks.count("Each side of shape", side) for side in (1, *shape)[-2:]))
+    rows, columns = (_checks.count("Each side of shape", side) for side in (1, *shape)[-2:])
+    return tp.lattice(rows, columns)
 
 
 def network(

@@ -68,7 +68,7 @@ def misclassification(
 
     Examples
     --------
-    >>> table = gd.wta.misclassification([[0.1, 0.9], [0.4, 0.2]], [0.1, 1e-3], trials=200, seed=1)
+    >>> table = gd.wta.misclassification([[0.1, 0.9], [0.4, 0.2]], [1, 0.01], trials=200, seed=1)
     >>> bool(table["low"][0] > table["high"][1])  # faster switching errs less
     True
     """
@@ -213,5 +213,5 @@ def slowest_switching(
     per_interval = traffic(network(cells_of(values, options.get("graph")).graph, 1.0, **shape))
     table = pd.concat([tried[tau] for tau in sorted(tried, reverse=True)], ignore_index=True)
     table["traffic"] = per_interval / table["tau"]
-    measured = (tried[enough][name].item() for name in ("rate", "low", "high"))
-    return Switching(enough, per_interval / enough, *measured, table=table)
+    measured = {name: tried[enough][name].item() for name in ("rate", "low", "high")}
+    return Switching(enough, per_interval / enough, table=table, **measured)
