@@ -40,7 +40,8 @@ _AS_TEXT: dict[type, Callable[[str], Any]] = {
 
 def _family(kind: type) -> Iterator[type]:
     yield kind
-    for child in kind.__subclasses__():
+    children: list[type] = kind.__subclasses__()
+    for child in children:
         yield from _family(child)
 
 
@@ -185,7 +186,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
 
 def make_record(kind: type, parts: dict[str, Any]) -> Any:
     """Return a dataclass with these fields, by their stored names, and defaults for the rest."""
-    record = object.__new__(kind)
+    record: Any = object.__new__(kind)
     for name, attribute, default in _fields(kind):
         vars(record)[attribute] = (
             parts.pop(name) if default is dataclasses.MISSING else parts.pop(name, default)

@@ -1,16 +1,15 @@
 """Gathering a sweep's rows into batches that fill the vector lanes. Results do not depend on how."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from .. import _checks
 from .._engine.batch import working_bytes
-from .._engine.field import round_up
+from .._engine.calls import round_up
 from .._engine.kernels.lanes import WIDTH
 from .._running.options import Job
 from .measuring import Row
 
 _BATCHES_PER_WORKER = 4  # runs differ in cost, so leave something to balance with
-_MOST_ROWS = 512
 _BATCH_BYTES = 2**26
 _MOST_LANE_BYTES = 2**22  # beyond this, eight runs side by side fall out of the cache
 _MOST_WAITING_ROWS, _MOST_WAITING_BYTES = 1024, 2**28
@@ -23,7 +22,8 @@ def _kind(job: Job) -> Hashable:
     return network._problem.structure, network.node.start, stepping
 
 
-def _batch_size(job: Job, rows: int, workers: int) -> int:
+def batch_size(job: Job, rows: int, workers: int, most: int) -> int:
+    """Return how many of `rows` jobs like this one to run together: about `most` or fewer, in whole lanes."""
     nodes, working = job.start.shape[1], working_bytes(job.network._problem)
     all_lanes = 2 * workers * WIDTH * (job.sample_bytes + working)
     too_large = working > _MOST_LANE_BYTES or (
@@ -32,7 +32,7 @@ def _batch_size(job: Job, rows: int, workers: int) -> int:
     if too_large or (nodes >= WIDTH and rows < workers * WIDTH // 4):
         return 1
     share = -(-rows // (_BATCHES_PER_WORKER * workers))
-    return round_up(max(1, min(share, _MOST_ROWS, _BATCH_BYTES // job.sample_bytes)), WIDTH)
+    return round_up(max(1, min(share, most, _BATCH_BYTES // job.sample_bytes)), WIDTH)
 
 
 def lanes_for(batch: list[Row]) -> int:
@@ -41,8 +41,8 @@ def lanes_for(batch: list[Row]) -> int:
     return WIDTH if len(batch) > (2 if nodes >= WIDTH else 1) else 1
 
 
-def batches(rows: Iterable[Row], count: int, workers: int) -> Iterator[list[Row]]:
-    """Group `count` rows by kind, holding back only a bounded number in the hope of company."""
+def batches(rows: Iterable[Row], size_for: Callable[[Job], int]) -> Iterator[list[Row]]:
+    """Group rows by kind, holding back only a bounded number in the hope of company."""
     waiting: dict[Hashable, tuple[list[Row], int, int]] = {}
     job, kind, held_rows, held_bytes = None, None, 0, 0
     for row in rows:
@@ -51,11 +51,11 @@ def batches(rows: Iterable[Row], count: int, workers: int) -> Iterator[list[Row]
         if kind not in waiting:
             problem = job.network._problem
             footprint = working_bytes(problem) + 50 * sum(w.edges for w in problem.wirings if w.listed)
-            waiting[kind] = [], _batch_size(job, count, workers), footprint
+            waiting[kind] = [], size_for(job), footprint
         batch, size, footprint = waiting[kind]
         batch.append(row)
         held_rows, held_bytes = held_rows + 1, held_bytes + footprint
-        if len(batch) == size or held_rows > _MOST_WAITING_ROWS or held_bytes > _MOST_WAITING_BYTES:
+        if len(batch) == size or held_rows > size + _MOST_WAITING_ROWS or held_bytes > _MOST_WAITING_BYTES:
             batch, _, footprint = waiting.pop(kind if len(batch) == size else next(iter(waiting)))
             held_rows, held_bytes = held_rows - len(batch), held_bytes - footprint * len(batch)
             yield batch

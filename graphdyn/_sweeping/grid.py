@@ -3,7 +3,8 @@
 import hashlib
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,18 +36,27 @@ def _token(label: Any) -> str | None:
     return None
 
 
+def _occurrences(keys: np.ndarray) -> np.ndarray:
+    """Return how often each key has come before."""
+    return pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy()
+
+
 @dataclass(frozen=True)
-class _Axis:
+class Axis:
+    """One swept name."""
+
     labels: pd.Series
     values: list[Any]
     keys: np.ndarray  # a hash of the name with each label
+    opaque: dict[int, str]  # by position, the token of each label that does not spell out its value
 
     @classmethod
-    def of(cls, name: Any, given: Any) -> "_Axis":
+    def of(cls, name: Any, given: Any) -> "Axis":
+        """Check a sequence of values, or a mapping of label to value."""
         if not isinstance(name, str):
             raise InputError(f"The names in over must be text, not {name!r}.")
         if (
-            isinstance(given, str | set | pd.DataFrame)
+            isinstance(given, str | bytes | set | frozenset | pd.DataFrame)
             or not isinstance(given, Iterable)
             or getattr(given, "ndim", 1) == 0
         ):
@@ -57,10 +67,12 @@ class _Axis:
         if not labels:
             raise InputError(f"over[{name!r}] is empty: give it at least one value.")
         values = list(given.values()) if isinstance(given, Mapping) else labels
-        tokens = (f"{name}={_token(label) or f'#{k}'}" for k, label in enumerate(labels))
-        keys = b"".join(hashlib.blake2b(token.encode(), digest_size=8).digest() for token in tokens)
+        firsts: dict[int, int] = {}
+        tokens = [_token(label) or f"#{firsts.setdefault(id(label), k)}" for k, label in enumerate(labels)]
+        keys = b"".join(hashlib.blake2b(f"{name}={x}".encode(), digest_size=8).digest() for x in tokens)
+        opaque = {k: token for k, token in enumerate(tokens) if values is not labels or token[0] == "#"}
         column = pd.Series(np.fromiter(labels, object, len(labels))).infer_objects()
-        return cls(column, values, np.frombuffer(keys, "<u8"))
+        return cls(column, values, np.frombuffer(keys, "<u8"), opaque)
 
 
 class Grid:
@@ -71,9 +83,9 @@ class Grid:
             raise InputError(
                 f"over must map each name to its values, or be a DataFrame of points, not {over!r}."
             )
-        self._axes = {name: _Axis.of(name, values) for name, values in ({} if over is None else over).items()}
-        self.names, self.trials, self.carry = list(self._axes), _checks.count("trials", trials), carry
-        shape = [len(axis.values) for axis in self._axes.values()]
+        self.axes = {name: Axis.of(name, values) for name, values in ({} if over is None else over).items()}
+        self.names, self.trials, self.carry = list(self.axes), _checks.count("trials", trials), carry
+        shape = [len(axis.values) for axis in self.axes.values()]
         listed = isinstance(over, pd.DataFrame) and bool(shape)
         self.points = shape[0] if listed else math.prod(shape)
         self.rows = self.points * self.trials
@@ -83,25 +95,53 @@ class Grid:
         indices = (
             [np.arange(self.points)] * len(shape) if listed else np.indices(shape).reshape(-1, self.points)
         )
-        self._indices = dict(zip(self.names, indices, strict=True))
+        self.indices = dict(zip(self.names, indices, strict=True))
         # A chain is the points that differ only in the carried name; without one, each point is its own.
         self.chains, self.steps = np.arange(self.points), np.zeros(self.points, int)
         if carry is not None:
             _checks.known(carry, self.names, "a name in over (the value of carry)")
-            self.chains = pd.factorize(self._point_keys())[0]
-            self.steps = pd.Series(self.chains).groupby(self.chains).cumcount().to_numpy()
+            if "step" in self.names:
+                raise InputError("With carry, over cannot use the name 'step', which is a column. Rename it.")
+            if listed:
+                self.chains = pd.factorize(self._point_keys())[0]
+            else:  # by position, so that a repeated value of another name starts a chain of its own
+                stride = math.prod(shape[self.names.index(carry) + 1 :])
+                self.chains = pd.factorize(self.chains - stride * self.indices[carry])[0]
+            self.steps = _occurrences(self.chains)
 
     def _point_keys(self) -> np.ndarray:
         """Hash each point by its labels, so that its seed outlives changes to the rest of the grid.
 
         The carried name is left out: a chain keeps one seed, and so whatever its `rng` builds.
         """
-        keys = [axis.keys[self._indices[name]] for name, axis in self._axes.items() if name != self.carry]
+        keys = [axis.keys[self.indices[name]] for name, axis in self.axes.items() if name != self.carry]
         return sum(keys, np.zeros(self.points, np.uint64))
+
+    def row_keys(self) -> np.ndarray:
+        """Hash each row by its labels, its step and its trial. Rows at a repeated point differ too."""
+        points = draw(self._point_keys(), self.steps)
+        return draw(draw(points, _occurrences(points))[:, None], np.arange(self.trials)).ravel()
+
+    def stages(self) -> Iterator[np.ndarray]:
+        """Yield the numbers of the rows at each step along the carried name; without one, all at once."""
+        if self.carry is None:
+            yield np.arange(self.rows)
+            return
+        for points in np.split(self.steps.argsort(kind="stable"), np.bincount(self.steps).cumsum()[:-1]):
+            yield (points[:, None] * self.trials + np.arange(self.trials)).ravel()
+
+    def where(self, row: int) -> str:
+        """Return a row's labels and trial, for a message."""
+        point, trial = divmod(row, self.trials)
+        labels = {
+            name: axis.labels.iloc[[self.indices[name][point]]].tolist()[0]
+            for name, axis in self.axes.items()
+        }
+        return ", ".join([*(f"{name}={reprlib.repr(x)}" for name, x in labels.items()), f"trial {trial}"])
 
     def point(self, number: int) -> dict[str, Any]:
         """Return the swept values at one point."""
-        return {name: axis.values[self._indices[name][number]] for name, axis in self._axes.items()}
+        return {name: axis.values[self.indices[name][number]] for name, axis in self.axes.items()}
 
     def seeds(self, seed: int, paired: bool) -> np.ndarray:
         """Return each row's seed."""
@@ -115,6 +155,6 @@ class Grid:
     def columns(self) -> dict[str, Any]:
         """Return the table's columns that say which row is which."""
         points = np.arange(self.points).repeat(self.trials)
-        table = {name: axis.labels.array[self._indices[name][points]] for name, axis in self._axes.items()}
+        table = {name: axis.labels.array[self.indices[name][points]] for name, axis in self.axes.items()}
         steps = {} if self.carry is None else {"step": self.steps[points]}
         return table | steps | {"trial": np.tile(np.arange(self.trials), self.points)}

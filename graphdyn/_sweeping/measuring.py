@@ -1,16 +1,32 @@
 """Running a batch of a sweep's rows and reducing each run to its cells in the table."""
 
-from collections import Counter
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .._errors import InputError, IntegrationError
 from .._running.execute import execute
 from .._running.options import Job
 from .._running.run import Run
+
+_REPORT_SECONDS = 0.01
+
+
+class Entry(NamedTuple):
+    """One key of a measure's dict or Series. Its column is named once all the keys are known."""
+
+    measure: str
+    key: str
+    is_text: bool
+
+
+Key = str | Entry  # "status", "reason", a measure's name, or an entry of its result
+Cells = dict[Key, Any]
+Keep = Callable[[int, Cells, pd.DataFrame | None], None]  # takes a row's number, cells and final state
 
 
 class Row(NamedTuple):
@@ -22,10 +38,11 @@ class Row(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The status and measures of some rows, and their final states if those are to be carried on."""
+    """The cells of some rows, their final states if those are to be carried on, and the time they took."""
 
-    cells: dict[int, dict[Any, Any]]
+    cells: dict[int, Cells]
     finals: dict[int, pd.DataFrame]
+    seconds: float
 
 
 def _whole_run(run: Run) -> Run:
@@ -38,7 +55,9 @@ def checked_measures(measure: Any, taken: Collection[str]) -> dict[str, Callable
         measure = {"run": _whole_run}
     elif callable(measure):
         measure = {"value": measure}
-    if not isinstance(measure, Mapping) or not all(map(callable, measure.values())):
+    if not isinstance(measure, Mapping) or not all(
+        isinstance(name, str) and callable(function) for name, function in measure.items()
+    ):
         raise InputError(
             "measure must map each column's name to a function of a Run, as in {'x': lambda run: ...}."
         )
@@ -47,54 +66,59 @@ def checked_measures(measure: Any, taken: Collection[str]) -> dict[str, Callable
     return dict(measure)
 
 
+def _detached(value: Any) -> Any:
+    """Copy an array, since a view of a run would keep the samples of its whole batch in memory."""
+    return (value.copy() if value.ndim else value[()]) if isinstance(value, np.ndarray) else value
+
+
 @dataclass(frozen=True)
 class Measurer:
     """What a worker does with a batch of rows."""
 
     measures: Mapping[str, Callable[[Run], Any]]
-    taken: frozenset[str]  # the table's other columns
     keeps_finals: bool
 
     def __call__(
-        self, rows: Sequence[Row], lanes: int, report: Callable[[float], None] | None = None
+        self,
+        rows: Sequence[Row],
+        lanes: int,
+        report: Callable[[float], None] | None = None,
+        keep: Keep | None = None,
     ) -> Outcome:
-        """Run the rows and measure them."""
+        """Run the rows and measure them. `keep` gets each row as soon as it is measured."""
+        began = due = time.perf_counter()
         numbers, jobs, seeds = zip(*rows, strict=True)
-        cells: dict[int, dict[Any, Any]] = {}
+        cells: dict[int, Cells] = {}
         finals = {}
         for number, run in zip(numbers, execute(jobs, seeds, lanes, report), strict=True):
-            if report:
+            if report and (now := time.perf_counter()) > due:
                 report(len(cells))  # a slow measure must not hold up Ctrl-C
-            cells[number] = self._cells(run)
+                due = now + _REPORT_SECONDS
             if self.keeps_finals and isinstance(run, Run):
-                finals[number] = run.final
-        return Outcome(cells, finals)
+                finals[number] = run.final  # before a measure can write to the samples
+            cells[number] = self._cells(run)
+            if keep:
+                keep(number, cells[number], finals.get(number))
+        return Outcome(cells, finals, time.perf_counter() - began)
 
-    def _cells(self, run: Run | Exception) -> dict[Any, Any]:
-        if isinstance(run, IntegrationError):
-            return {"status": "diverged", "reason": str(run)}
+    def _cells(self, run: Run | Exception) -> Cells:
         if isinstance(run, Exception):
+            if isinstance(run, IntegrationError):
+                return {"status": "diverged", "reason": str(run)}
             return {"status": "failed", "reason": f"stop raised {type(run).__name__}: {run}"}
-        cells, results = {"status": run.status}, {}
+        cells: Cells = {"status": run.status}
         for name, measure in self.measures.items():
             try:
-                results[name] = measure(run)
+                result = measure(run)
             except Exception as error:
                 cells["status"] = "failed"
                 cells.setdefault("reason", f"measure {name!r} raised {type(error).__name__}: {error}")
-        return cells | self._spread(results)
-
-    def _spread(self, results: dict[str, Any]) -> dict[Any, Any]:
-        """Give each entry of a dict or Series a column: its key, if need be after the measure's name."""
-        spread = {name: dict(x.items()) for name, x in results.items() if isinstance(x, dict | pd.Series)}
-        if not spread:
-            return results
-        uses = Counter([*self.taken, *(key for name in results for key in spread.get(name, [name]))])
-        cells = {}
-        for name, result in results.items():
-            if name not in spread:
-                cells[name] = result
                 continue
-            plain = all(isinstance(key, str) and uses[key] == 1 for key in spread[name])
-            cells |= {key if plain else f"{name}_{key}": value for key, value in spread[name].items()}
+            if isinstance(result, float) or not isinstance(result, (dict, pd.Series, np.ndarray)):
+                cells[name] = result
+            elif isinstance(result, np.ndarray):
+                cells[name] = _detached(result)
+            else:
+                for key, value in result.items():
+                    cells[Entry(name, str(key), isinstance(key, str))] = _detached(value)
         return cells

@@ -42,13 +42,16 @@ class Recipe:
         if clashes := [name for name in names if name in _RESERVED]:
             raise InputError(f"over cannot use the name {clashes[0]!r}. Rename it; for repeats, use trials=.")
         given = {"build": build if callable(build) else as_network("build", build), **options}
+        named = {key: value for key, value in options.items() if isinstance(value, str) and value in names}
         self._functions = {key: v for key, v in given.items() if callable(v) and key != "stop"}
         self._asked = {key: _asked_for(key, function, names) for key, function in self._functions.items()}
-        self._swept = [name for name in names if name in DEFAULTS and name not in self._functions]
-        self._fixed = DEFAULTS | given
-        if twice := [name for name in self._swept if name in options]:
+        self._swept = {
+            name: name for name in names if name in DEFAULTS and name not in self._functions
+        } | named
+        self.given = DEFAULTS | given
+        if twice := [name for name in self._swept if name in options and name not in named]:
             raise InputError(f"{twice[0]} is given both in over and as an option: keep one.")
-        used = {*self._swept, *(name for asked in self._asked.values() for name in asked)}
+        used = {*self._swept.values(), *(name for asked in self._asked.values() for name in asked)}
         if unused := [name for name in names if name not in used]:
             raise InputError(
                 f"over has {unused[0]!r}, but nothing uses it. Make build a function that takes "
@@ -74,7 +77,7 @@ class Recipe:
         """Return the job of one row. `carried` is a state to start from, in place of x0."""
         # One generator serves build and then the options, so that what they draw is independent.
         offered = {**point, "rng": np.random.default_rng(seed)} if self.is_random else point
-        options = self._fixed | {name: point[name] for name in self._swept}
+        options = self.given | {option: point[name] for option, name in self._swept.items()}
         options |= {key: self._value(key, offered) for key in self._functions}
         network: Network = options["build"]
         job = make_job(network, options if carried is None else options | {"x0": carried}, point)

@@ -1,54 +1,35 @@
 """Many runs, as one tidy table."""
 
+import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import _checks
+from .._errors import InputError
 from .._running.network import Network
-from .._running.options import Job
 from .._running.run import Run
+from .._storing.files import as_path
 from .._system.parts import Model
-from .batching import batches
+from .executors import check_executor
 from .grid import Grid
 from .measuring import Measurer, Row, checked_measures
 from .recipe import Recipe
 from .results import Results
-from .threads import Threads, available_cores
+from .rows import Rows
+from .workers import Workers, progress_bar
 
 
-def _is_random(job: Job) -> bool:
-    blinking = job.network._system.blinking.values()
-    return any(0 < layer.p < 1 for layer in blinking) or bool(np.isnan(job.start).any())
-
-
-class _Rows:
-    """Makes the rows of a sweep, one step along the carried name at a time."""
-
-    def __init__(self, grid: Grid, recipe: Recipe, seeds: np.ndarray) -> None:
-        self._grid, self._recipe, self._seeds = grid, recipe, seeds
-        self._carried: dict[tuple[int, int], pd.DataFrame] = {}
-        self.can_differ = recipe.is_random
-
-    def at(self, points: np.ndarray) -> Iterator[Row]:
-        """Yield every trial of these points."""
-        grid, recipe = self._grid, self._recipe
-        for number in points.tolist():
-            point, first, job = grid.point(number), number * grid.trials, None
-            for trial, seed in enumerate(self._seeds[first : first + grid.trials].tolist()):
-                if job is None or recipe.is_random or self._carried:
-                    job = recipe.job(point, seed, self._carried.get((grid.chains[number], trial)))
-                    self.can_differ = self.can_differ or _is_random(job)
-                yield Row(first + trial, job, seed)
-
-    def carry_on(self, finals: Mapping[int, pd.DataFrame]) -> None:
-        """Keep rows' final states for the next step of their chains."""
-        for row, final in finals.items():
-            point, trial = divmod(row, self._grid.trials)
-            self._carried[self._grid.chains[point], trial] = final
+def _until_error(rows: Iterable[Row], errors: list[Exception]) -> Iterator[Row]:
+    """End quietly where a row cannot be made, so that the rows before it are still run and stored."""
+    try:
+        yield from rows
+    except Exception as error:
+        errors.append(error)
 
 
 def _warn_of_failures(table: pd.DataFrame) -> None:
@@ -75,6 +56,8 @@ def sweep(
     carry: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
+    store: str | os.PathLike[str] | None = None,
+    executor: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Simulate many runs on all cores, and return a table with a row for each.
@@ -102,9 +85,16 @@ def sweep(
         The name along which each run starts from the previous one's final state, for hysteresis.
         Its values may repeat, and a column ``step`` counts them. The runs of a chain share a seed.
     workers : int, optional
-        The number of threads; by default, one for each core. Results do not depend on it.
+        The number of threads; by default, one for each core. With `executor`, how many batches it
+        runs at once, if it cannot tell. Results do not depend on it.
     progress : bool, optional
         Whether to show a progress bar; by default, only on a terminal or in a notebook.
+    store : path-like, optional
+        A folder to which rows are written as they finish, and which ``pandas.read_parquet`` opens.
+        Run again, the sweep does only the rows that are missing, with the stored seed if none is
+        given. If a network, setting or measure has changed, it refuses and says what differs.
+    executor : concurrent.futures.Executor or dask.distributed.Client, optional
+        Where to run and measure the batches, in place of this process's threads. It is left open.
     **options
         Those of `simulate`; ``t_end`` is required. Each is a value, a name in `over`, or (``stop``
         aside) a function of swept names and ``rng``.
@@ -128,19 +118,43 @@ def sweep(
     0     0.707     ok  0.785
     1     1.000     ok  0.524
     """
-    grid, seed = Grid(over, trials, carry), _checks.seed(seed)
-    recipe = Recipe(build, options, grid.names)
-    columns = grid.columns() | {"seed": grid.seeds(seed, paired)}
-    taken = frozenset([*columns, "status", "reason"])
-    measurer = Measurer(checked_measures(measure, taken), taken, keeps_finals=carry is not None)
-    workers = available_cores() if workers is None else _checks.count("workers", workers)
-    rows, results = _Rows(grid, recipe, columns["seed"]), Results(list(measurer.measures))
-    with Threads(measurer, workers, grid.rows, progress) as threads:
-        for step in range(grid.steps.max() + 1):
-            points = np.flatnonzero(grid.steps == step)
-            for outcome in threads.run(batches(rows.at(points), len(points) * grid.trials, workers)):
+    grid, paired = Grid(over, trials, carry), bool(paired)
+    recipe, columns = Recipe(build, options, grid.names), grid.columns()
+    measurer = Measurer(checked_measures(measure, {*columns, "seed", "status", "reason"}), carry is not None)
+    workers = None if workers is None else _checks.count("workers", workers)
+    seed = None if seed is None else _checks.seed(seed)
+    check_executor(executor)
+    results, errors = Results(measurer.measures), list[Exception]()
+    with ExitStack() as stack:
+        if store is not None:
+            from .folder import Folder  # these bring in Parquet, which a sweep in memory can do without
+            from .store import Store, stored_seed
+
+            if measure is None:
+                raise InputError("A store holds measures, not whole runs: give measure={'name': function}.")
+            folder = Folder(as_path("store", store))
+            stack.enter_context(folder.locked())
+            seed = stored_seed(folder) if seed is None else seed
+        seed = _checks.seed(seed)
+        seeds = columns["seed"] = grid.seeds(seed, paired)
+        rows, done, keep, check = Rows(grid, recipe, seeds), np.zeros(grid.rows, bool), None, None
+        if store is not None:
+            stored = Store(folder, grid, recipe, seeds, {"seed": seed, "paired": paired}, measurer.measures)
+            results.blocks, done = stored.resume(rows)
+            writer = stack.enter_context(stored.writer())
+            keep, check = writer.keep, writer.check
+        bar = stack.enter_context(progress_bar(grid.rows, int(done.sum()), progress))
+        pool = stack.enter_context(Workers(measurer, executor, workers, bar, keep, check))
+        for numbers in grid.stages():
+            numbers = numbers[~done[numbers]]
+            todo = (
+                rows.at(numbers) if store is None else _until_error(stored.noting(rows.at(numbers)), errors)
+            )
+            for outcome in pool.run(todo, len(numbers)):
                 results.add(outcome.cells)
                 rows.carry_on(outcome.finals)
+            if errors:
+                raise errors[0]
     table = results.table(columns)
     table.attrs["seed"] = seed
     if grid.trials > 1 and not rows.can_differ:

@@ -1,0 +1,51 @@
+"""Making the rows of a sweep, and passing final states along its chains."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from .._running.options import Job
+from .grid import Grid
+from .measuring import Row
+from .recipe import Recipe
+
+_CHUNK = 4096  # rows turned into Python numbers at a time
+
+
+def _is_random(job: Job) -> bool:
+    blinking = job.network._system.blinking.values()
+    return any(0 < layer.p < 1 for layer in blinking) or bool(np.isnan(job.start).any())
+
+
+class Rows:
+    """Makes rows on demand. Those of a chain must be asked for one step at a time."""
+
+    def __init__(self, grid: Grid, recipe: Recipe, seeds: np.ndarray) -> None:
+        self._grid, self._recipe, self._seeds = grid, recipe, seeds
+        self._carried: dict[tuple[int, int], pd.DataFrame] = {}
+        self.can_differ = recipe.is_random
+
+    def at(self, numbers: np.ndarray) -> Iterator[Row]:
+        """Yield the rows with these numbers. The trials of a point share one job where they can."""
+        grid, trials = self._grid, self._grid.trials
+        is_shared, last = not (self._recipe.is_random or self._carried), None
+        for start in range(0, len(numbers), _CHUNK):
+            chunk = numbers[start : start + _CHUNK]
+            for number, seed in zip(chunk.tolist(), self._seeds[chunk].tolist(), strict=True):
+                if number // trials != last or not is_shared:
+                    last, trial = divmod(number, trials)
+                    carried = self._carried.get((grid.chains[last], trial)) if self._carried else None
+                    try:
+                        job = self._recipe.job(grid.point(last), seed, carried)
+                    except Exception as error:
+                        error.add_note(f"In the sweep's row {number} ({grid.where(number)}).")
+                        raise
+                    self.can_differ = self.can_differ or _is_random(job)
+                yield Row(number, job, seed)
+
+    def carry_on(self, finals: Mapping[int, pd.DataFrame]) -> None:
+        """Keep rows' final states for the next step of their chains."""
+        for row, final in finals.items():
+            point, trial = divmod(row, self._grid.trials)
+            self._carried[self._grid.chains[point], trial] = final
