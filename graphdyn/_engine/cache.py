@@ -5,10 +5,10 @@ processor, so a stale one can never be found.
 """
 
 import atexit
+import contextlib
 import hashlib
 import importlib.util
 import os
-import pickle
 import shutil
 import sys
 import tempfile
@@ -60,6 +60,13 @@ def _compile_in(folder: Path, name: str, source: str) -> Any:
     return numba.cfunc(_SIGNATURE, cache=True, error_model="numpy")(module.entry)
 
 
+def _discard(folder: Path, name: str) -> None:
+    """Remove what was compiled from a module, so that the next process writes it afresh."""
+    with contextlib.suppress(OSError):
+        for path in (folder / "__pycache__").glob(f"{name}.*"):
+            path.unlink()
+
+
 @cache
 def compiled(source: str) -> Any:
     """Return the module's function `entry(arguments)` as machine code."""
@@ -68,6 +75,7 @@ def compiled(source: str) -> Any:
     with _lock:
         try:
             return _compile_in(folder, name, source)
-        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
+        except Exception:  # unpickling a damaged file can raise anything
             # The folder is read-only, full or damaged: that may cost time, but never the run.
+            _discard(folder, name)
             return _compile_in(_temporary_folder(), name, source)
