@@ -30,7 +30,8 @@ def _environment() -> bytes:
     digest = hashlib.sha256()
     for path in sorted((Path(__file__).parent / "kernels").glob("*.py")):
         digest.update(path.read_bytes())
-    processor = numba.config.CPU_NAME, numba.config.CPU_FEATURES, llvm.get_host_cpu_features().flatten()
+    settings = vars(numba.config)  # filled in at import, out of a type checker's sight
+    processor = settings["CPU_NAME"], settings["CPU_FEATURES"], llvm.get_host_cpu_features().flatten()
     digest.update(repr((sys.version, numba.__version__, llvm.get_host_cpu_name(), processor)).encode())
     return digest.digest()
 
