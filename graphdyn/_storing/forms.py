@@ -90,7 +90,7 @@ class Describer:
         if isinstance(value, _RECORDS):
             return self.record(value)
         if isinstance(value, System):
-            return self._system(value)
+            return self.system(value)
         if isinstance(value, tp.Topology):
             return self.graph(value)
         return self._data(value)
@@ -114,7 +114,8 @@ class Describer:
     def _kind(self, kind: str, /, **parts: Any) -> dict[str, Any]:
         return {"kind": kind} | {name: self(part) for name, part in parts.items()}
 
-    def _system(self, system: System) -> dict[str, Any]:
+    def system(self, system: System) -> dict[str, Any]:
+        """Return the form of a network: the arguments of `assemble`, with tapes for functions."""
         node, *couplings = map(self, tapes(system))
         layers = [
             self.record(layer, coupling=self.record(layer.coupling, function=tape))

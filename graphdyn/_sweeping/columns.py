@@ -109,7 +109,7 @@ def from_arrow(column: pa.ChunkedArray, kind: Kind) -> np.ndarray | None:
 
 
 def label_text(label: Any) -> str:
-    """Return a label as short text that is the same in every process."""
+    """Return a function's name, or any other label's text."""
     return getattr(label, "__name__", None) or str(label)
 
 

@@ -1,5 +1,6 @@
 """Sending batches to other processes, through an Executor or a Dask Client."""
 
+import io
 import sys
 import time
 from concurrent.futures import Executor, Future
@@ -8,6 +9,7 @@ from typing import Any
 import cloudpickle
 
 from .._errors import InputError
+from .._system.parts import Coupling, Model
 from .batching import lanes_for
 from .measuring import Measurer, Outcome, Row
 
@@ -27,9 +29,18 @@ def check_executor(executor: Any) -> None:
         )
 
 
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        # Left to itself, each model would make a pickle of its own, with another copy of its function.
+        if isinstance(value, Model | Coupling):
+            return object.__new__, (type(value),), vars(value)
+        return super().reducer_override(value)
+
+
 def _pickled(value: Any, what: str) -> bytes:
     try:
-        return cloudpickle.dumps(value)
+        _Pickler(stream := io.BytesIO()).dump(value)
+        return stream.getvalue()
     except Exception as error:
         raise InputError(
             f"{what} cannot be sent between processes ({type(error).__name__}: {error}). Keep open files, "
@@ -38,7 +49,7 @@ def _pickled(value: Any, what: str) -> bytes:
 
 
 def _work(measurer: bytes, batch: bytes) -> bytes:
-    rows = cloudpickle.loads(batch)
+    rows = list(map(Row, *cloudpickle.loads(batch)))
     return _pickled(cloudpickle.loads(measurer)(rows, lanes_for(rows)), "What a measure returned")
 
 
@@ -63,7 +74,8 @@ class Remote:
 
     def submit(self, batch: list[Row]) -> Future[bytes]:
         """Start a batch. It is one pickle, so that what its rows share is still shared on arrival."""
-        rows = _pickled(batch, "A network, a swept value or stop")
+        fields = list(zip(*batch, strict=True))  # plain tuples are far quicker to pickle than named ones
+        rows = _pickled(fields, "A network, a swept value or stop")
         return self._executor.submit(_work, self._measurer, rows)
 
     @staticmethod

@@ -9,6 +9,7 @@ import dis
 import functools
 import hashlib
 import importlib
+import itertools
 import json
 import sys
 import types
@@ -18,12 +19,15 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import sympy
 
 import topologies as tp
 
 from .._errors import InputError
 from .._running.network import Network
 from .._storing.forms import Describer
+from .._system.equations import Equations
+from .._system.system import System
 
 _MOST_ITEMS_SHOWN = 32
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_CLASSDEREF")
@@ -73,6 +77,12 @@ def _is_only_written(value: Any, steps: list[dis.Instruction]) -> bool:
     return steps[1].opname in ("LOAD_CONST", "LOAD_SMALL_INT") and (counts or counts_in_item)
 
 
+@functools.lru_cache
+def _spelled(equations: Equations) -> str:
+    inputs = [link.inputs for link in equations.links]
+    return f"{digest(sympy.srepr([equations.variables, equations.slopes, inputs])):x}"
+
+
 class Digester(Describer):
     """Describes networks and jobs, with a digest in place of each array and graph."""
 
@@ -85,6 +95,18 @@ class Digester(Describer):
         """Return the size and a digest. An unlisted graph rounds differently from a listed copy."""
         listing = "" if graph.missing is None else " unlisted"
         return f"{len(graph)} nodes, {graph.number_of_edges} edges{listing} {graph.fingerprint[:16]}"
+
+    def system(self, system: System) -> dict[str, Any]:
+        """Describe a tangent system by its own equations and values, which its model does not give."""
+        if system.tangents is None:
+            return super().system(system)
+        return self.record(
+            system,
+            model=self.record(system.model, function=None),
+            layers=[self.record(layer, coupling=None) for layer in system.layers],
+            equations=_spelled(system.equations),
+            values=self({str(symbol): value for symbol, value in system.values.items()}),
+        )
 
     def other(self, value: Any) -> Any:
         """Return the full fingerprint."""
@@ -105,7 +127,7 @@ class _Fingerprinter(Digester):
             form = super().__call__(value)
         finally:
             self._within.remove(id(value))
-        if isinstance(value, tuple | list | dict | set) and hasattr(value, "_fields"):
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
             form = {"kind": "object", "type": self(type(value)), "state": form}
         is_long = isinstance(value, tuple | list | dict | set | bytes) and len(value) > _MOST_ITEMS_SHOWN
         return f"{len(value)} items {digest(form):x}" if is_long else form
@@ -128,9 +150,14 @@ class _Fingerprinter(Digester):
             return self(value.fget if isinstance(value, property) else value.func)
         if isinstance(value, types.MappingProxyType):
             return self(dict(value))
-        if hasattr(type(value), "__get__") and hasattr(value, "__wrapped__"):  # cached, compiled or static
-            return self(value.__wrapped__) if not isinstance(value, types.MethodType) else self._object(value)
-        return self._object(value)
+        wraps = hasattr(type(value), "__get__") and hasattr(
+            value, "__wrapped__"
+        )  # cached, compiled or static
+        return (
+            self(value.__wrapped__)
+            if wraps and not isinstance(value, types.MethodType)
+            else self._object(value)
+        )
 
     def _members(self, members: Mapping[str, Any]) -> dict[str, Any]:
         return {"kind": "dict", "items": {name: self(members[name]) for name in sorted(members)}}
@@ -149,7 +176,7 @@ class _Fingerprinter(Digester):
             return form
         if isinstance(reduced, str):
             return form | {"state": reduced}
-        _, arguments, state, *items = *reduced, None
+        _, arguments, state, *items = itertools.chain(reduced, [None])
         if isinstance(state, dict):  # caches fill as the object is used
             state = {
                 name: item

@@ -114,11 +114,11 @@ class Measurer:
                 cells["status"] = "failed"
                 cells.setdefault("reason", f"measure {name!r} raised {type(error).__name__}: {error}")
                 continue
-            if isinstance(result, float) or not isinstance(result, (dict, pd.Series, np.ndarray)):
-                cells[name] = result
-            elif isinstance(result, np.ndarray):
-                cells[name] = _detached(result)
-            else:
+            if isinstance(result, float):  # the commonest, and NumPy's own is slow to pickle
+                cells[name] = float(result)
+            elif isinstance(result, (dict, pd.Series)):
                 for key, value in result.items():
                     cells[Entry(name, str(key), isinstance(key, str))] = _detached(value)
+            else:
+                cells[name] = _detached(result)
         return cells

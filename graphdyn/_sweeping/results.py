@@ -37,6 +37,12 @@ def _array(values: Sequence[Any]) -> np.ndarray | None:
     return None if values[0] is None else objects(values)
 
 
+def _is_mixed(values: Sequence[Any], kind_of: Callable[[Any], Hashable]) -> bool:
+    if isinstance(values[0], (list, tuple, np.ndarray)) and len(set(map(kind_of, values))) > 1:
+        return True
+    return len(set(map(type, values))) > 1
+
+
 def blocks(rows: Mapping[int, Cells], kind_of: Callable[[Any], Hashable] = type) -> Iterator[Block]:
     """Group rows by their keys and the kinds of their values."""
     groups = defaultdict(list)
@@ -44,12 +50,12 @@ def blocks(rows: Mapping[int, Cells], kind_of: Callable[[Any], Hashable] = type)
         groups[tuple(cells)].append(number)
     for keys, numbers in groups.items():
         columns = [[rows[number][key] for number in numbers] for key in keys]
-        if not (mixed := [column for column in columns if len(set(map(kind_of, column))) > 1]):
+        if not (mixed := [column for column in columns if _is_mixed(column, kind_of)]):
             yield Block(np.array(numbers), dict(zip(keys, map(_array, columns), strict=True)))
             continue
         by_kind: dict[Hashable, dict[int, Cells]] = defaultdict(dict)
         for number, *values in zip(numbers, *mixed, strict=True):
-            by_kind[tuple(map(kind_of, values))][number] = rows[number]
+            by_kind[(*map(type, values), *map(kind_of, values))][number] = rows[number]
         for alike in by_kind.values():
             yield from blocks(alike, kind_of)
 

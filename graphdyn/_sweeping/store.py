@@ -76,6 +76,7 @@ class Store:
         self._parts = np.full(grid.rows, -1, np.int32)  # where each row is stored
         self._headers: list[dict[str, Any]] = []
         self._finals: dict[int, np.ndarray] = {}
+        self._run_again = frozenset[int]()  # stored, but after a gap in their chains
         self._last: tuple[Job | None, int, int] = None, 0, 0
 
     def _describe_values(self) -> tuple[dict[str, Any], np.ndarray]:
@@ -126,6 +127,7 @@ class Store:
                 blocks += self._read(table, header["layouts"], numbers, position)
                 with_other_rows += [position] if (numbers < 0).any() else []
         done = self._verify(rows)
+        self._run_again = frozenset(np.flatnonzero((self._parts >= 0) & ~done).tolist())
         for position in [] if done.all() else with_other_rows:
             if lines := self._changes(position):
                 problem = "some lie outside this grid, where they cannot be checked, and these differ:"
@@ -193,14 +195,18 @@ class Store:
 
     def noting(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Pass rows on, and note what each is made from."""
-        networks, options = self._inputs
+        job, end, trials = None, 0, self._grid.trials
         for row in rows:
-            networks[row.number], options[row.number] = self._inputs_of(row)
+            if row.number >= end or row.job is not job:
+                # A job that two trials share is shared by the rest of their point.
+                end = (row.number // trials + 1) * trials if row.job is job else row.number + 1
+                self._inputs[0, row.number : end], self._inputs[1, row.number : end] = self._inputs_of(row)
+                job = row.job
             yield row
 
     def writer(self) -> Writer:
         """Return what writes this sweep's new rows."""
-        return Writer(self._folder, self._schema, self._header, self._leading, self._parts >= 0)
+        return Writer(self._folder, self._schema, self._header, self._leading, self._run_again)
 
     def _leading(self, numbers: np.ndarray) -> dict[str, pa.Array]:
         grid = self._grid

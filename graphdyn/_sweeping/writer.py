@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,8 @@ _PART_BYTES = 2**21  # the newest part is written anew each time until it is thi
 class Writer:
     """Takes rows from any thread, and has them on the disk within about a second.
 
-    `leading` gives, for some row numbers, the columns that say which rows they are.
+    `leading` gives, for some row numbers, the columns that say which rows they are. The `skipped`
+    rows are on the disk already.
     """
 
     def __init__(
@@ -35,10 +36,10 @@ class Writer:
         schema: Schema,
         header: Mapping[str, Any],
         leading: Callable[[np.ndarray], dict[str, pa.Array]],
-        is_stored: np.ndarray,
+        skipped: Container[int],
     ) -> None:
         self._folder, self._schema, self._header = folder, schema, header
-        self._leading, self._is_stored = leading, is_stored
+        self._leading, self._skipped = leading, skipped
         self._waiting = deque[tuple[int, Cells, pd.DataFrame | None]]()
         self._layouts: dict[tuple[Any, ...], int] = {}
         self._part: tuple[Path, pa.Table] | None = None
@@ -74,7 +75,7 @@ class Writer:
 
     def _write(self) -> None:
         rows = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        cells = {number: row for number, row, _ in rows if not self._is_stored[number]}
+        cells = {number: row for number, row, _ in rows if number not in self._skipped}
         if not cells:
             return
         finals = {number: final.to_numpy().ravel() for number, _, final in rows if final is not None}

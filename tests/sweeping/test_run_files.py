@@ -1,3 +1,4 @@
+import dataclasses
 import datetime
 import json
 import operator
@@ -16,6 +17,7 @@ from pandas.testing import assert_frame_equal, assert_index_equal
 import graphdyn as gd
 import topologies as tp
 from graphdyn._system.numpy_rules import UFUNCS
+from graphdyn._system.system import System
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -89,7 +91,7 @@ BINARY = [
     *[operator.add, operator.sub, operator.mul, operator.truediv] * 4,
     operator.pow,
     operator.mod,
-    np.fmax,
+    np.maximum,
 ]
 NUMBERS = st.sampled_from([2, -3, 0.5, 4.0, 0.1, 64, 1e-30, 2**52 + 1, 1e20])
 TREES = st.recursive(
@@ -119,7 +121,14 @@ def test_any_equations_come_back_exactly(reloaded, still, tree):
         network = gd.Network(gd.model(model))
     except gd.TraceError:
         return
-    assert reloaded(still(network)).network._system.equations == network._system.equations
+    for copy in (reloaded(still(network)).network, pickle.loads(pickle.dumps(network))):
+        assert copy._system.equations == network._system.equations
+
+
+def test_the_stored_form_leaves_out_no_field_of_a_system():
+    # A new one must be added to Describer.system and to the maker of "Network", or be derived from these.
+    stored, derived = {"model", "layers", "nodes"}, {"equations", "values", "members", "tangents"}
+    assert {field.name for field in dataclasses.fields(System)} == stored | derived
 
 
 @pytest.mark.parametrize(

@@ -119,6 +119,19 @@ def test_a_fixed_network_is_compared_value_by_value(store):
         gd.sweep(network(2), store=store, **OPTIONS)
 
 
+def test_tangent_systems_are_compared_too(store, ran):
+    def exponents(node):
+        def pair(strength):
+            return gd.Network(node, gd.Fixed(tp.path(2), gd.couplings.diffusive("x", strength=strength)))
+
+        return gd.stability.transverse_exponent(pair, {"strength": [1, 2]}, t_end=1, seed=1, store=store)
+
+    same(exponents(gd.models.cnn_cell()), exponents(gd.models.cnn_cell()))
+    assert len(ran) == 2
+    with pytest.raises(gd.InputError, match="the network differs"):
+        exponents(gd.models.cnn_cell(bias=0.1))
+
+
 def test_a_chain_can_grow_only_at_its_end_and_mends_a_gap(ring, store):
     def chain(values, **more):
         return gd.sweep(ring, {"strength": values}, carry="strength", **OPTIONS, **more)
@@ -242,7 +255,6 @@ def test_rows_are_readable_while_the_sweep_goes_on_and_share_a_file(store, wait_
 
 SCRIPT = """
     import os, sys, time
-    from concurrent.futures import ProcessPoolExecutor
     import graphdyn as gd, topologies as tp
     {comment}
     def end(run):
