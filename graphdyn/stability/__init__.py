@@ -1,6 +1,7 @@
 """Stability of trajectories and of synchrony, from exact tangent equations on the simulator's own engine."""
 
 from ._basin import BasinStability, basin_stability
+from ._compare import Comparison, compare
 from ._lyapunov import Spectrum, lyapunov
 from ._master import MasterStability, msf
 from ._symmetry import symmetry_clusters
@@ -8,10 +9,12 @@ from ._transverse import Transverse, transverse_exponent
 
 __all__ = [
     "BasinStability",
+    "Comparison",
     "MasterStability",
     "Spectrum",
     "Transverse",
     "basin_stability",
+    "compare",
     "lyapunov",
     "msf",
     "symmetry_clusters",
