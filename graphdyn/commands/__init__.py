@@ -9,6 +9,7 @@ import typer
 from .. import __version__
 from ._reporting import reporting_errors
 from .info import info
+from .sync import sync
 from .wta import wta
 
 app = typer.Typer(
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (wta, info):
+for command in (wta, sync, info):
     app.command()(command)
 
 
