@@ -213,14 +213,22 @@ def memristor(
     k: Value = 1e4,
     a: Value = 0.0,
     b: Value = 1.0,
-    threshold: Value = 1.0,
+    v_set: Value = 1.0,
+    v_reset: Value = 1.0,
+    v_leave_off: Value = 1.0,
+    v_leave_on: Value = 1.0,
 ) -> Value:
     """A threshold memristor under the voltage v, whose doped fraction x stays in [0, 1].
 
-    x' = k f v / (r_off - (r_off - r_on) x)
+    x' = k f v / R,  R = r_off - (r_off - r_on) x
 
-    The window f is b where |v| is above the threshold and a elsewhere. At x = 0 or 1 it is zero,
-    unless a voltage above the threshold drives x inwards. A coupling can feed v.
+    The window f is of the generalised boundary-condition kind, with four thresholds in volts:
+
+    - for 0 < x < 1, f is b if v > v_set or v < -v_reset, and otherwise a;
+    - at x = 0, f is b if v > v_leave_off, and otherwise 0;
+    - at x = 1, f is b if v < -v_leave_on, and otherwise 0.
+
+    A coupling can feed v.
 
     Examples
     --------
@@ -228,6 +236,7 @@ def memristor(
          x
     0  1.0
     """
-    window = np.where(np.abs(v) > threshold, b, a)
-    held = ((x <= 0) & (v <= threshold)) | ((x >= 1) & (v >= -threshold))
-    return np.where(held, 0, k * window * v / (r_off - (r_off - r_on) * np.clip(x, 0, 1)))
+    inside = np.where((v > v_set) | (v < -v_reset), b, a)
+    at_off, at_on = np.where(v > v_leave_off, b, 0), np.where(v < -v_leave_on, b, 0)
+    window = np.where(x <= 0, at_off, np.where(x >= 1, at_on, inside))
+    return k * window * v / (r_off - (r_off - r_on) * np.clip(x, 0, 1))
