@@ -1,5 +1,6 @@
 """Basin stability (Menck, Heitzig, Marwan and Kurths, 2013)."""
 
+import reprlib
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -51,6 +52,13 @@ def _ranges(box: Any, network: Network) -> np.ndarray:
     return ranges.T[:, :, None]
 
 
+def _verdict(answer: Any) -> bool:
+    """Refuse what is merely truthy, such as a distance or a forgotten return."""
+    if np.size(answer) != 1 or np.asarray(answer).dtype != bool:
+        raise TypeError(f"it gave {reprlib.repr(answer)}.")
+    return bool(np.asarray(answer).item())
+
+
 def basin_stability(
     network: Network | Model,
     *,
@@ -95,11 +103,10 @@ def basin_stability(
     >>> bool(basin.low < 0.75 < basin.high)
     True
     """
-    network, seed, trials = (
-        as_network("network", network),
-        _checks.seed(seed),
-        _checks.count("trials", trials),
-    )
+    network = as_network("network", network)
+    seed, trials = _checks.seed(seed), _checks.count("trials", trials)
+    if taken := sorted({"x0", "measure", "over", "carry"} & set(options)):
+        raise InputError(f"{taken[0]} is not an option of basin_stability: use around, box and returned.")
     centre = start_table(around, network, "around")
     if np.isnan(centre).any():
         raise InputError("around must give every variable of every node.")
@@ -114,6 +121,8 @@ def basin_stability(
         if nodes is None
         else positions("nodes", pd.Index(list(nodes), tupleize_cols=False), labels)
     )
+    if not len(chosen) or not (low.any() or high.any()):
+        raise InputError("Nothing is perturbed: give box a range, and nodes at least one label.")
 
     def as_frame(state: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(state.T, labels, network._columns)
@@ -126,7 +135,7 @@ def basin_stability(
     if t_end is None:
         t_end = _HORIZON / pilot(network, as_frame(centre), seed).rate
     options = {"transient": 0.9 * _checks.positive("t_end", t_end), "samples": 101, **options}
-    measure = {"returned": lambda run: bool(returned(run))}
+    measure = {"returned": lambda run: _verdict(returned(run))}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Of .* runs")  # here a run that diverges is an answer
         table = sweep(
@@ -136,4 +145,5 @@ def basin_stability(
         raise InputError(f"returned must give True or False for a Run, but {table['reason'][failed].iloc[0]}")
     table["returned"] = table["returned"].eq(True)
     count = int(table["returned"].sum())
-    return BasinStability(count / trials, *map(float, wilson_interval(count, trials)), table=table)
+    least, most = map(float, wilson_interval(count, trials))
+    return BasinStability(count / trials, least, most, table)
