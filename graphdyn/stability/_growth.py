@@ -4,25 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks
 from .._running.network import Network
 from .._running.run import Run
 
 BLOCKS = 20  # stretches of the run, whose scatter gives the error
-_TRANSIENT = 0.1  # of the run, in which the perturbation turns towards the fastest direction
+_DRIFT = 5  # standard errors between the two halves of a run that has not settled
+_DRIFT_TO_COME = 3  # times the drift so far: crowded exponents separate only as 1 / t
 
 
-def sampling(t_end: float, transient: float | None = None) -> dict[str, Any]:
-    """Return the options of a tangent run that say when it is sampled."""
-    t_end = _checks.positive("t_end", t_end)
-    return {
-        "t_end": t_end,
-        "transient": _TRANSIENT * t_end if transient is None else transient,
-        "samples": BLOCKS + 1,
-    }
-
-
-def start(network: Network, base: np.ndarray, seed: int) -> np.ndarray:
+def start(network: Network, base: np.ndarray, seed: int | np.random.Generator) -> np.ndarray:
     """Return x0 for a tangent network: `base` (variable x node) with random orthonormal perturbations."""
     tangents, nodes = network._system.tangents, len(network.nodes)
     assert tangents is not None
@@ -51,10 +41,20 @@ def _by_block(run: Run) -> np.ndarray:
 
 
 def rates(*runs: Run) -> tuple[np.ndarray, np.ndarray]:
-    """Return each perturbation's mean rate of growth over runs of equal length, and its standard error."""
-    blocks = np.concatenate([_by_block(run) for run in runs]).reshape(BLOCKS, len(runs), -1).mean(axis=1)
-    mean, scatter = blocks.mean(axis=0), blocks.std(axis=0, ddof=1) / np.sqrt(BLOCKS)
-    return mean, np.hypot(scatter, 10 * runs[0].options["rtol"] * mean)  # the integrator errs even at rest
+    """Return each perturbation's mean rate of growth over runs of equal length, and its standard error.
+
+    Rates that still drift are read off the last quarter, and their error includes the drift.
+    """
+    by_run, precision = np.array([_by_block(run) for run in runs]), 10 * runs[0].options["rtol"]
+    blocks = by_run.reshape(BLOCKS, len(runs), -1).mean(axis=1)
+    mean, error = blocks.mean(axis=0), blocks.std(axis=0, ddof=1) / np.sqrt(BLOCKS)
+    in_time = by_run.mean(axis=0)
+    early, late = in_time.reshape(2, BLOCKS // 2, -1).mean(axis=1)
+    noise = np.sqrt(2 * (np.diff(in_time, axis=0) ** 2).mean(axis=0) / BLOCKS)  # blind to a smooth trend
+    if (np.abs(late - early) > _DRIFT * noise + precision * np.abs(mean).max()).any():
+        last = in_time[-BLOCKS // 4 :].mean(axis=0)
+        mean, error = last, np.hypot(2 * error, _DRIFT_TO_COME * (last - mean))
+    return mean, np.hypot(error, precision * mean)  # the integrator errs even at rest
 
 
 def largest_rate(run: Run) -> dict[str, float]:

@@ -75,6 +75,20 @@ def synchronous(equations: Equations, vanishing: Sequence[bool]) -> tuple[list[E
     return [slope.xreplace(shifted) + received[variable] for variable, slope in pairs], shifted
 
 
+def _without_idle_base(equations: Equations, count: int) -> Equations:
+    """Hold the first `count` variables still if no perturbation reads them.
+
+    So it is in a linear system, whose state may overflow long before its exponents are known.
+    """
+    base = equations.variables[:count]
+    changed = {*equations.variables[count:], *map(_delta, equations.parameters)}
+    links = [replace(x, inputs=tuple(i for i in x.inputs if i[0] in changed)) for x in equations.links]
+    still = replace(equations, slopes=(S.Zero,) * count + equations.slopes[count:], links=tuple(links))
+    reads = set[Symbol]().union(*(expression.free_symbols for expression in still.expressions))
+    fed = {name for link in equations.links for name, _ in link.inputs} - changed
+    return equations if reads & {*base, *map(at_source, base), *fed} else still
+
+
 @lru_cache
 def tangent_equations(equations: Equations, vanishing: tuple[bool, ...] | None = None) -> Equations:
     """Return the equations of a network and a perturbation of it.
@@ -101,7 +115,8 @@ def tangent_equations(equations: Equations, vanishing: tuple[bool, ...] | None =
         slopes, shifted = synchronous(equations, vanishing)
         changes = [change.xreplace(shifted) for change in changes]
         parameters += tuple(map(input_strength, range(len(links))))
-    return Equations((*own, *own.values(), _LOG), parameters, (*slopes, *changes, S.Zero), tuple(links))
+    tangent = Equations((*own, *own.values(), _LOG), parameters, (*slopes, *changes, S.Zero), tuple(links))
+    return _without_idle_base(tangent, len(own))
 
 
 @lru_cache
@@ -134,7 +149,7 @@ def master_equations(equations: Equations, vanishing: bool, is_complex: bool) ->
             changes.append(_differential(slope, mode) + coupled)
     variables = (*equations.variables, *(change for mode, _ in parts for change in mode.values()), _LOG)
     parameters = (*equations.parameters, *link.parameters, input_strength(0), K_REAL, K_IMAGINARY)
-    return Equations(variables, parameters, (*slopes, *changes, S.Zero), ())
+    return _without_idle_base(Equations(variables, parameters, (*slopes, *changes, S.Zero), ()), len(real))
 
 
 def tangent_system(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import _checks
 from .._engine.evaluator import fastest_rate
@@ -15,12 +16,12 @@ from .._running.options import DEFAULTS, make_job
 from .._running.simulate import simulate
 from .._system.parts import Model
 from . import _growth
-from ._horizon import horizon
+from ._horizon import SETTLING, checked_times, horizon, is_autonomous, sampling
 from ._linearise import tangent_equations, tangent_system
 from ._pilot import check_no_jumps, pilot, usable
 
 _MOST_EXPONENTS = 1000  # the work grows as the square of their number
-_LEAST_PIECE, _LEAD_IN = 5e3, 500  # in units of the fastest time scale
+_LEAST_PIECE = 5e3  # in units of the fastest time scale
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Spectrum:
     exponents : ndarray
         Largest first, in inverse units of the model's time.
     errors : ndarray
-        Their standard errors, from the scatter between twenty stretches of the run.
+        Their standard errors, from the scatter and the drift between twenty stretches of the run.
     t_end : float
     seed : int
     """
@@ -68,9 +69,10 @@ def lyapunov(
     t_end : float, optional
         The default suits the system's time scale.
     transient : float, optional
-        The time left out at the start; by default a tenth of `t_end`.
+        The time left out at the start; by default a tenth of `t_end`. Where that is too short to
+        settle in, a system that neither switches nor depends on time is started earlier.
     x0, seed, rtol, atol
-        As for `graphdyn.simulate`.
+        As for `graphdyn.simulate`, but of a Run only the last state is used.
 
     Returns
     -------
@@ -90,32 +92,31 @@ def lyapunov(
             f"and the limit is {_MOST_EXPONENTS:,}. Ask for the largest few, as with k={min(size, 3)}."
         )
     _checks.fits_in_memory(1200 * k * size, f"Following {k:,} perturbations", "Lower k.")
-    first = pilot(network, x0, seed, t_end if t_end is None else _checks.positive("t_end", t_end))
+    t_end, transient = checked_times(t_end, transient)
+    first = pilot(network, x0, seed, t_end)
     check_no_jumps(base, first.states)
     if t_end is None:
         apart = from_system(replace(base, layers=(), members=(), equations=replace(base.equations, links=())))
         node_rate = usable(fastest_rate(apart._problem, list(first.states[4::4])), first.rate)
         t_end = horizon(base, first.rate, node_rate, k * size) + (transient or 0)
     tangent = from_system(tangent_system(base, tangent_equations(base.equations), {}, copies=k))
-    options = DEFAULTS | _growth.sampling(t_end, transient) | {"rtol": rtol, "atol": atol}
-    starts, piece = [first.start], (t_end - make_job(network, options).schedule.first_sample) / WIDTH
-    autonomous = not (base.blinking or base.equations.uses_time)
-    if autonomous and 2 * len(network.nodes) <= WIDTH and piece * first.rate >= _LEAST_PIECE:
+    options = DEFAULTS | sampling(base, first.rate, t_end, transient) | {"rtol": rtol, "atol": atol}
+    starts, piece = [first.start], (options["t_end"] - options["transient"]) / WIDTH
+    moves = any(slope != 0 for slope in tangent._system.equations.slopes[: len(network.variables)])
+    if (
+        is_autonomous(base)
+        and moves
+        and 2 * len(network.nodes) <= WIDTH
+        and piece * first.rate >= _LEAST_PIECE
+    ):
         # A few nodes cannot fill the vector lanes, but pieces of the time average can.
-        settled = options["transient"] + _LEAD_IN / first.rate
-        lead_in = simulate(
-            network,
-            settled,
-            transient=options["transient"],
-            samples=WIDTH,
-            x0=x0,
-            seed=seed,
-            rtol=rtol,
-            atol=atol,
-        )
-        starts = list(lead_in._samples)
-        options |= _growth.sampling(1.1 * piece, 0.1 * piece)
-    jobs = [make_job(tangent, options | {"x0": _growth.start(tangent, start, seed)}) for start in starts]
+        state = pd.DataFrame(first.start.T, network.nodes, network._columns)
+        settled = options["transient"] + SETTLING / first.rate
+        lead_in: dict[str, Any] = options | {"t_end": settled, "samples": WIDTH, "x0": state}
+        starts = list(simulate(network, **lead_in, seed=seed)._samples)
+        options |= sampling(base, first.rate, 1.1 * piece, 0.1 * piece)
+    rng = np.random.default_rng(seed)
+    jobs = [make_job(tangent, options | {"x0": _growth.start(tangent, start, rng)}) for start in starts]
     exponents, errors = _growth.rates(*map(checked, execute(jobs, [seed] * len(jobs), lanes=len(jobs))))
     order = np.argsort(-exponents)
     return Spectrum(exponents[order], errors[order], t_end, seed)

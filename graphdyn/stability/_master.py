@@ -23,6 +23,18 @@ _RESOLUTION = 0.03  # eigenvalues this close in log size and angle count as one
 _FINALISTS = 3
 
 
+def _is_plainly_real(graph: tp.Topology) -> bool:
+    """Return whether the graph is undirected, or is so but for dividing each node's inputs by its degree."""
+    if not graph.directed or graph.missing is not None:
+        return not (graph if graph.missing is None else graph.missing).directed
+    whole = graph.adjacency() * graph.degree.to_numpy()
+    return bool(abs(whole - whole.T).max() <= 1e-12 * abs(whole).max())
+
+
+def _real_if_nearly(values: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(values.imag) > 1e-6 * np.abs(values), values, values.real)
+
+
 class MasterStability:
     """The outcome of `msf`. Each part is computed when it is first read.
 
@@ -79,6 +91,8 @@ class MasterStability:
         strengths = np.ravel(_checks.finite_array("K", np.real(K)))
         if np.iscomplexobj(K):
             strengths = strengths + 1j * np.ravel(_checks.finite_array("K", np.imag(K)))
+        if not len(strengths):
+            raise InputError("K is empty: give at least one value.")
         exponents, errors = self._modes.exponents(strengths, self._input_weight(), 5)
         return pd.DataFrame({"K": strengths, "exponent": exponents, "error": errors})
 
@@ -104,7 +118,7 @@ class MasterStability:
         if len(graph) < 2:
             raise InputError("graph needs at least two nodes to synchronise.")
         weight = 0.0 if self._modes.vanishing else common_strength(graph, self._coupling.name)
-        if self._modes.vanishing and not graph.directed and len(self.stable) <= 1:
+        if self._modes.vanishing and _is_plainly_real(graph) and len(self.stable) <= 1:
             extremes = tp.spectrum(graph)  # they settle it, and are cheap for a graph of any size
             if extremes.lambda2 > 0:
                 return self._for_real_modes(np.array([extremes.lambda2, extremes.lambda_max]))
@@ -114,7 +128,7 @@ class MasterStability:
         values = values[np.argsort(np.abs(values))][1:]  # the zero is synchrony itself
         if abs(values[0]) <= 1e-12 * abs(values[-1]):
             return []
-        values = np.where(np.abs(values.imag) > 1e-6 * np.abs(values), values, values.real)
+        values = _real_if_nearly(values)
         if self._modes.vanishing and not values.imag.any() and (values.real > 0).all():
             return self._for_real_modes(values.real)
         return self._for_any_modes(values, weight)
@@ -126,8 +140,7 @@ class MasterStability:
     def _for_any_modes(self, values: np.ndarray, weight: float) -> list[Interval]:
         """Scan the factor itself. A brief run of every mode picks those worth a long one."""
         logs = np.log(values.real + 1j * np.abs(values.imag))  # a conjugate has the same exponent
-        values = np.exp(logs[np.unique(np.round(logs / _RESOLUTION), return_index=True)[1]])
-        values = np.where(np.abs(values.imag) > 1e-6 * np.abs(values), values, values.real)
+        values = _real_if_nearly(np.exp(logs[np.unique(np.round(logs / _RESOLUTION), return_index=True)[1]]))
 
         def of_modes(factors: np.ndarray, modes: np.ndarray, effort: float) -> np.ndarray:
             strengths = factors[:, None] * modes
@@ -137,7 +150,7 @@ class MasterStability:
         def worst(factors: np.ndarray, effort: float) -> tuple[np.ndarray, np.ndarray]:
             modes = values
             if len(values) > _FINALISTS:
-                modes = values[np.argsort(of_modes(factors, values, effort / 25)[0])[:, -_FINALISTS:]]
+                modes = values[np.argsort(of_modes(factors, values, effort**0.5 / 25)[0])[:, -_FINALISTS:]]
             results = of_modes(factors, modes, effort)
             exponents, errors = results[:, np.arange(len(factors)), results[0].argmax(axis=1)]
             return exponents, errors
@@ -196,19 +209,22 @@ def msf(
     [[0.2, 4.6]]
     """
     layer, seed = Fixed(tp.empty(1), coupling), _checks.seed(seed)
-    if isinstance(model, Model):
-        for name, value in model.parameters.items():
-            if np.ndim(value) and np.ptp(np.asarray(value)) > 0:
-                raise not_identical(name)
-        model = model(
-            **{name: np.ravel(value)[0] for name, value in model.parameters.items() if np.ndim(value)}
+    if not isinstance(model, Model):
+        raise InputError(
+            f"model must be one node's model, made with @gd.model, not {model!r}. "
+            "For a whole network, use gd.stability.transverse_exponent."
         )
+    for name, value in model.parameters.items():
+        if np.ndim(value):
+            if np.ptp(np.asarray(value)) > 0:
+                raise not_identical(name)
+            model = model(**{name: np.ravel(value)[0]})
     if per_edge := [name for name, value in coupling.parameters.items() if np.ndim(value)]:
         raise InputError(
             f"{per_edge[0]} is per-edge data. Give it one value, and put the weights in the graph."
         )
     t_end = None if t_end is None else _checks.positive("t_end", t_end)
-    options = {"rtol": rtol, "atol": atol, "workers": workers}
+    options = {"rtol": _checks.number("rtol", rtol), "atol": atol, "workers": workers}
     modes = Modes(Network(model, layer)._system, t_end, x0, seed, options)
     return MasterStability(
         modes, coupling, None if degree is None else _checks.number("degree", degree), seed

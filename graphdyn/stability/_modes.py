@@ -1,5 +1,6 @@
 """The growth rate of one Laplacian mode about the synchronous solution, for many strengths at once."""
 
+import warnings
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from .._sweeping.sweep import sweep
 from .._system.functions import evaluator
 from .._system.system import System
 from . import _growth
+from ._horizon import sampling
 from ._linearise import K_IMAGINARY, K_REAL, input_strength, master_equations, source_slopes, tangent_system
 from ._pilot import check_no_jumps, lone_node, pilot, sample_values, usable
 from ._synchrony import vanishing_layers
@@ -50,7 +52,10 @@ class Modes:
         return self._pilot.rate / usable(float((pull * ranges / np.c_[ranges]).max()))
 
     def exponents(self, strengths: np.ndarray, inputs: Any, effort: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return the exponent and its error at each real or complex K and summed input weight."""
+        """Return the exponent and its error at each real or complex K and summed input weight.
+
+        Among several input weights, one that makes the synchronous solution diverge gets the exponent inf.
+        """
         is_complex = bool(np.imag(strengths).any())
         equations = master_equations(self._system.equations, self.vanishing, is_complex)
         system = tangent_system(self._system, equations, {})
@@ -59,25 +64,34 @@ class Modes:
             values = {K_REAL: float(K.real), K_IMAGINARY: float(K.imag), input_strength(0): weight}
             return from_system(replace(system, values=system.values | values))
 
-        def t_end(K: complex) -> float:
+        def times(K: complex) -> dict[str, Any]:
             # Strong coupling takes many steps to the time unit, so there the run is shorter.
             length = max(_BASIC_HORIZON / max(1, abs(K) / (3 * self.unit)), _LEAST_HORIZON)
-            return self._t_end or effort * length / self._pilot.rate
+            t_end = effort * length / self._pilot.rate
+            return sampling(
+                system, self._pilot.rate, self._t_end or t_end, None if self._t_end else t_end / 10
+            )
 
-        table = sweep(
-            build,
-            pd.DataFrame({"K": strengths, "weight": np.broadcast_to(inputs, strengths.shape).astype(float)}),
-            t_end=t_end,
-            transient=lambda K: _growth.sampling(t_end(K))["transient"],
-            samples=_growth.BLOCKS + 1,
-            x0=_growth.start(from_system(system), self._pilot.start, self._seed),
-            measure=_growth.largest_rate,
-            seed=self._seed,
-            progress=False,
-            **self._options,
-        )
-        if "reason" in table:
+        weights = np.broadcast_to(inputs, strengths.shape).astype(float)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Of .* runs")
+            table = sweep(
+                build,
+                pd.DataFrame({"K": strengths, "weight": weights}),
+                t_end=lambda K: times(K)["t_end"],
+                transient=lambda K: times(K)["transient"],
+                samples=_growth.BLOCKS + 1,
+                x0=_growth.start(from_system(system), self._pilot.start, self._seed),
+                measure=_growth.largest_rate,
+                seed=self._seed,
+                progress=False,
+                **self._options,
+            )
+        if "reason" in table and np.ptp(weights) == 0:
             raise IntegrationError(
                 f"The synchronous solution cannot be followed. {table['reason'].dropna().iloc[0]}"
             )
-        return table["exponent"].to_numpy(), table["error"].to_numpy()
+        exponents, errors = table.reindex(columns=["exponent", "error"]).to_numpy(float).T
+        # A cycle's zero exponent is only as exact as the integrator, and must not pass for a sign.
+        errors = np.hypot(np.nan_to_num(errors), self._options["rtol"] * self._pilot.rate)
+        return np.nan_to_num(exponents, nan=np.inf), errors

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sympy import Symbol
 
 from .._engine.evaluator import fastest_rate
 from .._errors import InputError
 from .._running.network import Network, from_system
+from .._running.run import Run
 from .._running.simulate import simulate
 from .._system import functions as f
 from .._system.equations import TIME, at_source
@@ -37,7 +39,7 @@ def usable(rate: float, otherwise: float = 1.0) -> float:
 
 def pilot(network: Network, x0: Any, seed: int, t_end: float | None = None) -> Pilot:
     """Run the network briefly, and never past the `t_end` that the user chose."""
-    first_rate = usable(network._fastest_rate)
+    first_rate, x0 = usable(network._fastest_rate), x0.final if isinstance(x0, Run) else x0
     run = simulate(network, min(_LENGTH / first_rate, t_end or math.inf), samples=_SAMPLES, x0=x0, seed=seed)
     # A system that comes to rest may be far slower there, but a very long run would tell no more.
     rate = max(usable(fastest_rate(network._problem, list(run._samples[4::4])), first_rate), first_rate / 30)
@@ -46,12 +48,11 @@ def pilot(network: Network, x0: Any, seed: int, t_end: float | None = None) -> P
 
 def lone_node(system: System, slopes: Iterable[Expr], extra: Mapping[Symbol, float]) -> Network:
     """Return one node of a system of identical ones, with other slopes, which may hold `extra` parameters."""
-    values = {symbol: value for symbol, value in system.values.items() if isinstance(value, float)} | dict(
-        extra
-    )
+    values = {symbol: value for symbol, value in system.values.items() if isinstance(value, float)}
+    values.update(extra)
     equations = replace(system.equations, parameters=tuple(values), slopes=tuple(slopes), links=())
     return from_system(
-        replace(system, layers=(), members=(), nodes=system.nodes[:1], equations=equations, values=values)
+        replace(system, layers=(), members=(), nodes=pd.RangeIndex(1), equations=equations, values=values)
     )
 
 
@@ -77,7 +78,9 @@ def check_no_jumps(system: System, states: np.ndarray) -> None:
     equations, rng = system.equations, np.random.default_rng(0)
     moving = {*equations.variables, *map(at_source, equations.variables)}
     near, far = sample_values(system, states, rng), sample_values(system, states, rng)
-    for expression in equations.expressions:
+    inputs = [each for link in equations.links for each in link.inputs]
+    fed = [{name: name + value} for name, value in inputs if name in equations.parameters]
+    for expression in equations.expressions + [x.xreplace(each) for x in equations.slopes for each in fed]:
         breaks = [x for x in expression.atoms(*f.COMPARISONS, f.floor, f.rint) if x.free_symbols & moving]
         if breaks and _jumps(expression, breaks, near, {symbol: far[symbol] for symbol in moving}):
             raise InputError(

@@ -34,7 +34,7 @@ def _signs(curve: np.ndarray) -> np.ndarray:
 def _brackets(curve: np.ndarray, with_doubts: bool) -> list[tuple[int, int]]:
     """Return neighbouring points of clear but opposite sign, and if asked those with unclear ones between."""
     signs = _signs(curve)
-    clear = np.flatnonzero(signs)
+    clear = np.flatnonzero(signs).tolist()
     pairs = itertools.pairwise(clear)
     return [(a, b) for a, b in pairs if signs[a] != signs[b] or (with_doubts and b > a + 1)]
 
@@ -43,12 +43,13 @@ def _zero(bracket: np.ndarray) -> tuple[float, float]:
     """Return where a weighted straight line through the bracket's points crosses zero, and the error."""
     strengths, exponents, errors = bracket.T
     low, high = strengths[0], strengths[-1]
+    if np.isinf(exponents).any():
+        return float(low + high) / 2, float(high - low) / 2
     weights = 1 / np.maximum(errors, 1e-9 * np.ptp(exponents))
     slope, at_low = np.polyfit((strengths - low) / (high - low), exponents, 1, w=weights)
     # The points share one trajectory, so their errors do not average out.
-    return float(low + (high - low) * np.clip(-at_low / slope, 0, 1)), float(
-        (high - low) * errors.min() / abs(slope)
-    )
+    error = (high - low) * errors.min() / abs(slope)
+    return float(low + (high - low) * np.clip(-at_low / slope, 0, 1)), float(error)
 
 
 def _is_sharp(bracket: np.ndarray) -> bool:
@@ -68,7 +69,7 @@ def scan(exponents: Exponents, low: float, high: float) -> Scan:
 
     curve = points(np.append(0, np.geomspace(low, high, round(_PER_DECADE * math.log10(high / low)) + 1)), 1)
     last, before = curve[-1, 1], curve[-1 - _PER_DECADE, 1]
-    if np.sign(last) != np.sign(2 * last - before):
+    if np.isfinite(last) and np.sign(last) != np.sign(2 * last - before):
         curve = np.vstack([curve, points(high * np.geomspace(1, 10, 5)[1:], 1)])
     for effort in _REFINEMENTS:
         brackets = _brackets(curve, with_doubts=effort == _REFINEMENTS[0])

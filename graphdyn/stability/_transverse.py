@@ -1,6 +1,6 @@
 """The rate at which a network leaves or returns to synchrony."""
 
-import functools
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,10 +15,12 @@ from .._running.network import Network, as_network, from_system
 from .._running.simulate import simulate
 from .._sweeping.sweep import sweep
 from . import _growth
-from ._horizon import horizon
+from ._horizon import checked_times, horizon, sampling
 from ._linearise import tangent_equations, tangent_system
 from ._pilot import check_no_jumps, pilot, usable
 from ._synchrony import Synchrony
+
+_SWEEP_OPTIONS = ("trials", "paired", "workers", "progress", "store", "executor")
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,13 @@ class Transverse:
 
 def _prepare(
     network: Network, t_end: float | None, transient: float | None, x0: Any, seed: int
-) -> dict[str, Any]:
-    """Return the tangent network, as "system", and the options of its run."""
+) -> tuple[float, dict[str, Any]]:
+    """Return the horizon, and the arguments of `simulate` for the tangent network."""
     if len(network.nodes) < 2:
         raise InputError("network needs at least two nodes to have a transverse exponent.")
     synchrony = Synchrony.of(network)
     system = synchrony.system
-    first = pilot(synchrony.node, x0, seed, t_end if t_end is None else _checks.positive("t_end", t_end))
+    first = pilot(synchrony.node, x0, seed, t_end)
     check_no_jumps(system, first.states)
     if t_end is None:
         together = np.broadcast_to(first.states[-1], (len(network.variables), len(system.nodes)))
@@ -58,11 +60,37 @@ def _prepare(
         t_end = horizon(system, max(rate, node_rate), node_rate, together.size) + (transient or 0)
     equations = tangent_equations(system.equations, synchrony.vanishing)
     tangent = from_system(tangent_system(system, equations, synchrony.strengths, transverse=True))
-    return {
-        "system": tangent,
-        "x0": _growth.start(tangent, first.start, seed),
-        **_growth.sampling(t_end, transient),
-    }
+    start = _growth.start(tangent, first.start, seed)
+    return t_end, {"system": tangent, "x0": start, **sampling(system, first.rate, t_end, transient)}
+
+
+def _table(
+    build: Callable[..., Network],
+    over: Any,
+    prepare: Callable[[Network, int], dict[str, Any]],
+    options: dict[str, Any],
+) -> pd.DataFrame:
+    """Sweep over tangent networks, each prepared from its own row's seed."""
+    prepared, asked = dict[str, Any](), inspect.signature(build).parameters
+
+    def tangent(rng: Any, **point: Any) -> Network:
+        network = as_network("What network returns", build(**point, **{"rng": rng} if "rng" in asked else {}))
+        prepared.update(prepare(network, rng.bit_generator.seed_seq.entropy))
+        return prepared["system"]
+
+    # A sweep reads the signature for the names to pass. It calls build first, and then the options.
+    wanted = {**asked, "rng": inspect.Parameter("rng", inspect.Parameter.KEYWORD_ONLY)}
+    tangent.__signature__ = inspect.Signature(sorted(wanted.values(), key=lambda x: x.kind))  # type: ignore[attr-defined]
+    return sweep(
+        tangent,
+        over,
+        x0=lambda rng: prepared["x0"],
+        t_end=lambda rng: prepared["t_end"],
+        transient=lambda rng: prepared["transient"],
+        samples=_growth.BLOCKS + 1,
+        measure=_growth.largest_rate,
+        **options,
+    )
 
 
 def transverse_exponent(
@@ -88,13 +116,14 @@ def transverse_exponent(
     t_end : float, optional
         The default suits each network's time scale and switching.
     transient : float, optional
-        The time left out at the start; by default a tenth of `t_end`.
+        The time left out at the start; the default is that of `lyapunov`.
     x0 : array_like or mapping, optional
         The start of the synchronous solution: one node's state.
     seed, rtol, atol
         As for `graphdyn.simulate`.
     **options
-        With `over`, options of `graphdyn.sweep` such as ``trials`` and ``workers``.
+        With `over`: ``trials``, ``paired``, ``workers``, ``progress``, ``store`` and ``executor``,
+        as for `graphdyn.sweep`. A row's seed replays it without `over`.
 
     Returns
     -------
@@ -109,38 +138,17 @@ def transverse_exponent(
     >>> [gd.stability.transverse_exponent(net, seed=1).exponent < 0 for net in (pair.averaged(), pair)]
     [False, True]
     """
-    seed, tolerances = _checks.seed(seed), {"rtol": rtol, "atol": atol}
+    times = checked_times(t_end, transient)
+    for name in options:
+        _checks.known(name, _SWEEP_OPTIONS, "an option of transverse_exponent")
     if over is None:
         if options:
-            raise InputError(f"{next(iter(options))} is not an option of transverse_exponent without over=.")
-        run = simulate(
-            **_prepare(as_network("network", network), t_end, transient, x0, seed), seed=seed, **tolerances
-        )
-        return Transverse(**_growth.largest_rate(run), t_end=float(run.t[-1]), seed=seed)
-
+            raise InputError(f"{next(iter(options))} is an option of transverse_exponent only with over=.")
+        seed = _checks.seed(seed)
+        t_end, arguments = _prepare(as_network("network", network), *times, x0, seed)
+        run = simulate(**arguments, seed=seed, rtol=rtol, atol=atol)
+        return Transverse(**_growth.largest_rate(run), t_end=t_end, seed=seed)
     if not callable(network):
         raise InputError("With over=, network must be a function from the swept names to a network.")
-    build, prepared = network, dict[str, Any]()
-
-    # A sweep calls build first, and then each option that takes the same names.
-    @functools.wraps(build)
-    def tangent(**point: Any) -> Network:
-        prepared.update(
-            _prepare(as_network("What network returns", build(**point)), t_end, transient, x0, seed)
-        )
-        return prepared["system"]
-
-    followers = {
-        name: functools.wraps(build)(lambda *, _name=name, **_: prepared[_name])
-        for name in ("x0", "t_end", "transient")
-    }
-    return sweep(
-        tangent,
-        over,
-        measure=_growth.largest_rate,
-        seed=seed,
-        samples=_growth.BLOCKS + 1,
-        **followers,
-        **tolerances,
-        **options,
-    )
+    options |= {"seed": seed, "rtol": rtol, "atol": atol}
+    return _table(network, over, lambda each, its_seed: _prepare(each, *times, x0, its_seed)[1], options)
