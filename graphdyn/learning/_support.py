@@ -1,0 +1,45 @@
+"""What the estimators share: compiling and seeding."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+from .. import _checks
+from .._errors import InputError
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, and keep the result on disk if there is anywhere to write."""
+    try:
+        return numba.njit(cache=True, nogil=True)(function)
+    except RuntimeError:  # both the install folder and the user's cache are read-only
+        return numba.njit(nogil=True)(function)
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """Return a generator of our own, so that None never touches NumPy's global one."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = int(random_state.randint(2**31 - 1))
+    try:
+        return np.random.default_rng(_checks.seed(random_state))
+    except InputError:
+        raise InputError(
+            f"random_state must be None, a whole number from 0 up or a NumPy generator, not {random_state!r}."
+        ) from None
+
+
+def flag(name: str, value: Any) -> bool:
+    """Return a boolean. Text such as "no" would otherwise count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def not_negative(name: str, value: Any) -> float:
+    """Return a finite number of at least zero."""
+    checked = _checks.number(name, value)
+    if checked < 0:
+        raise InputError(f"{name} must not be negative, but it is {checked:g}.")
+    return checked
