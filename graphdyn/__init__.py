@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ._errors import GraphdynError, InputError, IntegrationError, TraceError
 
 if TYPE_CHECKING:
-    from . import couplings, metrics, models, plot, stability, wta
+    from . import cnn, couplings, metrics, models, plot, stability, wta
     from ._running.network import Network
     from ._running.run import Run, load
     from ._running.simulate import simulate, stream
@@ -27,6 +27,7 @@ __all__ = [
     "Network",
     "Run",
     "TraceError",
+    "cnn",
     "coupling",
     "couplings",
     "load",

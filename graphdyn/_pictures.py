@@ -1,5 +1,6 @@
 """Pictures as grey levels."""
 
+import io
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,9 +39,7 @@ def read_picture(path: Path) -> Picture:
             image = Image.open(file, formats=_FORMATS)
             # An MPO is a camera's JPEG, whose further frames are previews.
             frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-            zero_is_white = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
-            ImageOps.exif_transpose(image, in_place=True)
-            picture = _deep_grey(image, zero_is_white) if image.mode[0] in "IF" else _eight_bit(image)
+            picture = as_picture(image)
         except Image.UnidentifiedImageError:
             raise InputError(f"{path}: this is not a picture. Save it as PNG, JPEG or TIFF.") from None
         except Image.DecompressionBombError:
@@ -53,6 +52,21 @@ def read_picture(path: Path) -> Picture:
         row, column = np.argwhere(~np.isfinite(picture.levels))[0] + 1
         raise InputError(f"{path}: the pixel in row {row}, column {column} (from 1) needs a finite level.")
     return picture
+
+
+def as_picture(image: Image.Image) -> Picture:
+    """Return the grey levels of an image that Pillow holds."""
+    zero_is_white = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
+    image = ImageOps.exif_transpose(image)
+    return _deep_grey(image, zero_is_white) if image.mode[0] in "IF" else _eight_bit(image)
+
+
+def encode_picture(brightness: np.ndarray, suffix: str) -> bytes:
+    """Return an 8-bit grey file, in the format that `suffix` names, of levels from 0 (black) to 1 (white)."""
+    content, kind = io.BytesIO(), Image.registered_extensions()[suffix.lower()]
+    options = {"quality": 95} if kind == "JPEG" else {}
+    Image.fromarray(np.rint(255 * brightness).astype(np.uint8)).save(content, kind, **options)
+    return content.getvalue()
 
 
 def _eight_bit(image: Image.Image) -> Picture:
