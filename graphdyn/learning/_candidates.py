@@ -38,14 +38,16 @@ class Space:
             if len(values) > 2**n_bits:
                 raise InputError(f"{name} has {len(values)} choices, too many for n_bits={n_bits}: raise it.")
         self.distributions = dict(distributions)
+        self._tables: list[dict[float, float]] = [{} for _ in distributions]
 
     def decode(self, quantiles: np.ndarray) -> list[tuple[float, ...]]:
         """Return for each row the parameters' values, or for a list the index of the choice."""
-        codes = np.empty_like(quantiles)
-        for k, values in enumerate(self.distributions.values()):
-            column = quantiles[:, k]
-            codes[:, k] = values.ppf(column) if hasattr(values, "ppf") else np.floor(column * len(values))
-        return [tuple(row) for row in codes.tolist()]
+        for values, table, column in zip(self.distributions.values(), self._tables, quantiles.T, strict=True):
+            # Qubits give few distinct quantiles, and a call of `ppf` is slow.
+            if new := list(set(column.tolist()) - table.keys()):
+                codes = values.ppf(new) if hasattr(values, "ppf") else np.floor(np.array(new) * len(values))
+                table.update(zip(new, codes.tolist(), strict=True))
+        return [tuple(map(dict.__getitem__, self._tables, row)) for row in quantiles.tolist()]
 
     def params(self, codes: tuple[float, ...]) -> dict[str, Any]:
         """Return the keywords that one row of `decode` stands for."""

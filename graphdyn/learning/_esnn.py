@@ -95,7 +95,7 @@ class ESNNClassifier(ClassifierMixin, BaseEstimator):
         classes : array, optional
             Every class that will occur. The first call needs it.
         """
-        is_first = not hasattr(self, "classes_")
+        is_first = not self.__sklearn_is_fitted__()
         if is_first and classes is None:
             raise InputError("classes must be passed on the first call to partial_fit.")
         X, y = self._checked(X, y, reset=is_first)

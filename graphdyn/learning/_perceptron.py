@@ -134,10 +134,11 @@ class MemristorPerceptron(ClassifierMixin, BaseEstimator):
         n_wrong = np.count_nonzero((self._excess(patterns) > 0) != targets)
         self.converged_ = bool(n_wrong == 0)
         if n_wrong:
+            share_on = np.bitwise_count(patterns).sum() / X.size
             warnings.warn(
                 f"{n_wrong} of {len(X)} training samples are wrong after {len(errors)} sweeps. Raise "
-                f"max_iter, or give more features for each sample; {np.greater(X, self.binarize or 0).mean():.0%} "
-                "of the inputs are on, and binarize and threshold must suit that.",
+                f"max_iter, or give more features for each sample. {share_on:.0%} of the inputs are on: "
+                "check that binarize and threshold suit the data.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

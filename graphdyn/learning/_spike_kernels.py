@@ -16,12 +16,13 @@ _BLOCK = 4  # spikes added in one pass over the neurons
 def keep_fields(order: np.ndarray, renumbered: np.ndarray, n_kept: int) -> np.ndarray:
     """Return the spike order among some fields; `renumbered` is -1 for the others."""
     kept = np.empty(len(order) * n_kept + 1, np.int32)
-    end = 0
+    end = np.uint64(0)  # unsigned indices spare the test for negative ones
     for sample in range(len(order)):
-        for field in order[sample]:  # no branch, because it could not be predicted
-            kept[end] = renumbered[field]
-            end += renumbered[field] >= 0
-    return kept[:end].reshape(len(order), n_kept)
+        for rank in range(order.shape[1]):  # no branch, because it could not be predicted
+            field = renumbered[np.uint32(order[sample, rank])]
+            kept[end] = field
+            end += np.uint64(field >= 0)
+    return kept[:-1].reshape(len(order), n_kept)
 
 
 @kernel
