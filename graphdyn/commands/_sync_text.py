@@ -9,8 +9,8 @@ from .. import Model
 from ..stability import Comparison
 
 _COUNTS = {
-    "other_attractor": "fell into step on another attractor",
-    "undecided": "were still undecided",
+    "other_attractor": "in step on another attractor",
+    "undecided": "undecided",
     "diverged": "diverged",
 }
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._errors import InputError
 from .._running.network import Network
 from .._running.run import Run
 from .._running.simulate import simulate
@@ -34,7 +35,7 @@ _MARGIN = 0.2  # of a lone node's range, on either side of it
 _SHRUNK = 0.2  # of a lone node's range; a common motion that is smaller has died out
 _RUNAWAY = 100  # of a lone node's range
 _SURVEY_LENGTHS = (4e3, 2e4, 1e5, 5e5)  # in units of the node's fastest time scale
-_SURVEY_SAMPLES, _SURVEY_CYCLES = 20_001, 150
+_SURVEY_SAMPLES, _SURVEY_CYCLES, _FEWEST_CYCLES = 20_001, 150, 3
 
 
 class LoneNode:
@@ -51,6 +52,11 @@ class LoneNode:
             cycles = (above[1:] > above[:-1]).sum(axis=0)[moves].max(initial=0)
             if cycles >= _SURVEY_CYCLES or not moves.any():
                 break
+        if moves.any() and cycles < _FEWEST_CYCLES:
+            raise InputError(
+                f"A lone {model.name} neither comes to rest nor oscillates, so it has no attractor to "
+                "synchronise on. Check its parameters and its box of random starts."
+            )
         self.states, self.moves = states, moves
         self.period = float(length / 2 / cycles if cycles else 2 * math.pi / rate)
         # A variable at rest has no size of its own, so that of the random starts stands in.

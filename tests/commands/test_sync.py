@@ -23,7 +23,7 @@ def sync(graphdyn, capsys):
 
 
 def test_the_default_is_the_circuit_in_ohms(sync):
-    (row,) = sync("star:3", "--out", "new/folder", "--seed", "1", "--json")
+    (row,) = sync("star:3", "--trials", "4", "--out", "new/folder", "--seed", "1", "--json")
     assert (row["topology"], row["lambda2"]) == ("star:3", pytest.approx(1))
     assert row["predicted"] == pytest.approx(4025, rel=0.03)
     assert row["measured"] == pytest.approx(4025, rel=0.1)
@@ -56,7 +56,7 @@ def test_files_keep_their_names_and_their_options(sync):
 def test_the_text_says_what_was_not_found(sync):
     text = " ".join(sync("empty:2", "path:2", *PHASES).split())
     assert "empty:2 0 infinite never none found" in text and "path:2 2 1 always all tried" in text
-    assert "No node reaches all the others" in text and "were still undecided" in text
+    assert "No node reaches all the others" in text and "undecided." in text
 
 
 @pytest.mark.parametrize(

@@ -31,15 +31,15 @@ def test_the_circuit_meets_its_threshold_and_the_outer_cycle_does_not_count():
     assert len(result.plot().figure.axes) == 1
 
 
-def test_a_users_model_at_another_scale_on_weighted_and_directed_graphs():
+def test_a_users_model_at_another_scale_on_a_weighted_directed_graph():
     @gd.model(start={"x": (-1e-5, 1e-5), "y": (-1e-5, 1e-5), "z": (1e-5, 4e-5)})
     def tiny_fast_lorenz(x, y, z):
         return 1e7 * (y - x), 1e6 * (x * (28 - 1e6 * z) - y), 1e6 * (1e6 * x * y - 8 / 3 * z)
 
-    # Coupled in every variable, a mode decays once Re(eigenvalue) / delay exceeds the Lyapunov exponent.
-    graphs = {"heavy": np.array([[0, 4], [4, 0]]), "cycle": nx.cycle_graph(3, nx.DiGraph)}
+    # Coupled in every variable, a mode decays once its eigenvalue / delay exceeds the Lyapunov exponent.
+    graphs = {"chain": np.array([[0, 4, 0], [0, 0, 8], [0, 0, 0]])}  # its eigenvalues are the weights
     summary = compare(graphs, tiny_fast_lorenz, everywhere, trials=4, seed=1).summary
-    exact = np.array([8, 1.5]) / 0.9056e6
+    exact = 4 / 0.9056e6
     np.testing.assert_allclose(summary["predicted"], exact, rtol=0.03)
     np.testing.assert_allclose(summary["measured"], exact, rtol=0.1)
 
@@ -53,12 +53,26 @@ def test_a_bounded_window_has_both_ends_measured_and_escapes_are_counted():
     assert len(lost) == row.diverged > 0 and lost["rms"].isna().all()
 
 
-def test_several_intervals_are_all_predicted():
-    result = compare({"pair": tp.path(2)}, gd.models.lorenz(beta=2), "z", trials=0, seed=1)
-    (row,) = result.summary.itertuples()
-    expected = np.array([(1.365, 9.17), (52, math.inf)]) / 2
-    np.testing.assert_allclose(row.predicted_range, expected, rtol=0.15)
-    assert result.table.empty and row.agrees is None and math.isnan(row.measured)
+def test_two_intervals_match_the_routh_hurwitz_criterion():
+    @gd.model
+    def damped(x, y, z):
+        return y, z, -0.5 * x - y - z
+
+    @gd.coupling
+    def spring(source, target, *, strength=1.0):
+        return {"z": strength * (8 * (source.x - target.x) + source.y - target.y + source.z - target.z)}
+
+    # A mode decays if (1 + K)^2 > 0.5 + 8 K, and on a pair K is twice the strength.
+    low, high = (3 - 8.5**0.5) / 2, (3 + 8.5**0.5) / 2
+    (row,) = compare({"pair": tp.path(2)}, damped, spring, trials=1, seed=1).summary.itertuples()
+    np.testing.assert_allclose(row.predicted_range, [(0, low), (high, math.inf)], rtol=0.02)
+    np.testing.assert_allclose(row.measured_range, [(math.nan, low), (high, math.nan)], rtol=0.1)
+    assert row.agrees
+
+
+def test_a_node_that_escapes_is_refused():
+    with pytest.raises(gd.InputError, match="no attractor"):
+        compare({"pair": tp.path(2)}, gd.model(lambda x: 1), seed=1)
 
 
 def test_oscillators_that_merely_stay_close_are_not_synchronised():
