@@ -11,25 +11,35 @@ if TYPE_CHECKING:
     from ._running.run import Run, load
     from ._running.simulate import simulate, stream
     from ._sweeping.sweep import sweep
+    from ._system.drive import drive
+    from ._system.events import Event
     from ._system.layers import Blinking, Fixed
+    from ._system.noise import Noise
     from ._system.parts import Coupling, Model, coupling, model
+    from ._system.timed_layers import Markov, Periodic, Scheduled
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Blinking",
     "Coupling",
+    "Event",
     "Fixed",
     "GraphdynError",
     "InputError",
     "IntegrationError",
+    "Markov",
     "Model",
     "Network",
+    "Noise",
+    "Periodic",
     "Run",
+    "Scheduled",
     "TraceError",
     "cnn",
     "coupling",
     "couplings",
+    "drive",
     "load",
     "metrics",
     "model",
@@ -46,6 +56,10 @@ __all__ = [
 _HOMES = {
     "_system.parts": ["Coupling", "Model", "coupling", "model"],
     "_system.layers": ["Blinking", "Fixed"],
+    "_system.timed_layers": ["Markov", "Periodic", "Scheduled"],
+    "_system.drive": ["drive"],
+    "_system.events": ["Event"],
+    "_system.noise": ["Noise"],
     "_running.network": ["Network"],
     "_running.run": ["Run", "load"],
     "_running.simulate": ["simulate", "stream"],

@@ -5,14 +5,16 @@ Every number may be per-edge data instead: a matrix with row = source, or a mapp
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from inspect import Parameter, Signature, signature
 from typing import Any
 
 import numpy as np
 
+from . import _checks, models
 from ._errors import InputError
 from ._system.parts import Coupling, coupling
 
-__all__ = ["diffusive", "linear", "resistor", "saturated", "sine"]
+__all__ = ["capacitor", "diffusive", "inductor", "linear", "memristive", "resistor", "saturated", "sine"]
 
 _CAPACITORS = {"v1": "C1", "v2": "C2"}
 
@@ -123,15 +125,117 @@ def resistor(variable: str, *, resistance: Any, capacitor: str | None = None) ->
     >>> gd.couplings.resistor("v1", resistance=2200)
     resistor(resistance=2200)
     """
-    if (capacitance := capacitor or _CAPACITORS.get(str(variable))) is None:
+    return _built_in(_resistor, *_terminal(variable, capacitor))(resistance=resistance)
+
+
+def _terminal(variable: str, capacitor: str | None) -> tuple[str, str]:
+    """Return the voltage that a link joins, and the parameter that holds the capacitance there."""
+    if (capacitance := capacitor or _CAPACITORS.get(variable)) is None:
         raise InputError(
-            f"resistor joins capacitor voltages: use 'v1' or 'v2', or name the parameter that holds "
+            f"This link joins capacitor voltages: use 'v1' or 'v2', or name the parameter that holds "
             f"the capacitance at {variable!r} with capacitor=."
         )
-    return _built_in(_resistor, variable, capacitance)(resistance=resistance)
+    return variable, capacitance
 
 
 def _resistor(
     variable: str, capacitance: str, source: Any, target: Any, *, resistance: Any
 ) -> dict[str, Any]:
     return {variable: (source[variable] - target[variable]) / (resistance * target[capacitance])}
+
+
+def inductor(
+    variable: str, *, inductance: Any, resistance: Any = 0.0, capacitor: str | None = None
+) -> Coupling:
+    """Return an inductor and a resistor in series. The rest is as for `resistor`.
+
+    The link variable ``i`` is the current from the edge's first node to its second, and starts at 0:
+    inductance i' = (first - second) - resistance i.
+
+    Examples
+    --------
+    >>> gd.couplings.inductor("v1", inductance=0.01, resistance=1000).variables
+    ('i',)
+    """
+    return _built_in(_inductor, *_terminal(variable, capacitor))(inductance=inductance, resistance=resistance)
+
+
+def _inductor(
+    variable: str,
+    own: str,
+    source: Any,
+    target: Any,
+    i: Any,
+    *,
+    inductance: Any,
+    resistance: Any,
+    orientation: Any,
+) -> dict[str, Any]:
+    across = orientation * (source[variable] - target[variable])
+    return {variable: orientation * i / target[own], "i": (across - resistance * i) / inductance}
+
+
+def capacitor(variable: str, *, capacitance: Any, resistance: Any, capacitor: str | None = None) -> Coupling:
+    """Return a capacitor and a resistor in series. The rest is as for `resistor`.
+
+    The link variable ``u`` is the capacitor's voltage, which starts at 0. The current from the edge's
+    first node to its second is capacitance u' = (first - second - u) / resistance.
+
+    Examples
+    --------
+    >>> gd.couplings.capacitor("v1", capacitance=1e-8, resistance=1000).variables
+    ('u',)
+    """
+    return _built_in(_capacitor, *_terminal(variable, capacitor))(
+        capacitance=capacitance, resistance=resistance
+    )
+
+
+def _capacitor(
+    variable: str,
+    own: str,
+    source: Any,
+    target: Any,
+    u: Any,
+    *,
+    capacitance: Any,
+    resistance: Any,
+    orientation: Any,
+) -> dict[str, Any]:
+    current = (orientation * (source[variable] - target[variable]) - u) / resistance
+    return {variable: orientation * current / target[own], "u": current / capacitance}
+
+
+def memristive(variable: str, *, capacitor: str | None = None, **device: Any) -> Coupling:
+    """Return a `models.memristor` between capacitors, with its parameters. The rest is as for `resistor`.
+
+    The link variable ``doped`` is the memristor's x, and starts at 0. A voltage from the edge's first
+    node to its second raises it.
+
+    Examples
+    --------
+    >>> gd.couplings.memristive("v1", r_off=5000).variables
+    ('doped',)
+    """
+    defaults = {name: value for name, value in models.memristor.parameters.items() if name != "v"}
+    for name in device:
+        _checks.known(name, defaults, "a parameter of the memristive link")
+    return _built_in(_memristive, *_terminal(variable, capacitor))(**defaults | device)
+
+
+def _memristive(
+    variable: str, own: str, source: Any, target: Any, doped: Any, *, orientation: Any, **device: Any
+) -> dict[str, Any]:
+    across = source[variable] - target[variable]
+    resistance = device["r_off"] - (device["r_off"] - device["r_on"]) * np.clip(doped, 0, 1)
+    drift = models.memristor.function(doped, v=orientation * across, **device)
+    return {variable: across / (resistance * target[own]), "doped": drift}
+
+
+# Its keywords are the model's, so that the device is written down once.
+_memristive.__signature__ = Signature(  # type: ignore[attr-defined]
+    [
+        *list(signature(_memristive).parameters.values())[:-1],
+        *(Parameter(name, Parameter.KEYWORD_ONLY) for name in models.memristor.parameters if name != "v"),
+    ]
+)

@@ -64,7 +64,9 @@ def test_imports_run_one_way():
     assert not backwards
 
 
-@pytest.mark.parametrize(("library", "home"), [("graphdyn", "graphdyn."), ("numba", "graphdyn._engine.")])
+@pytest.mark.parametrize(
+    ("library", "home"), [("graphdyn", "graphdyn."), ("numba", ("graphdyn._engine.", "graphdyn.learning."))]
+)
 def test_library_is_imported_only_where_it_belongs(library, home):
     users = [path for path in SOURCES if any(name.split(".")[0] == library for name in imported_by(path))]
     assert users

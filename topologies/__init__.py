@@ -5,6 +5,7 @@ from ._convert import as_topology
 from ._describe import describe
 from ._errors import TopologyError
 from ._files import Reading, inspect, read, read_contacts, read_numbers
+from ._pinned import pinned
 from ._random import barabasi_albert, erdos_renyi, watts_strogatz
 from ._regular import complete, empty, ladder, lattice, path, prism, ring, star, tree, wheel
 from ._spectrum import Spectrum, eigenvalues, spectrum
@@ -27,6 +28,7 @@ __all__ = [
     "ladder",
     "lattice",
     "path",
+    "pinned",
     "prism",
     "read",
     "read_contacts",

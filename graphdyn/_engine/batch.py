@@ -1,15 +1,20 @@
 """Running jobs of one structure through the lanes, in slices short enough for Ctrl-C."""
 
 import time
+import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from . import spares
 from .calls import Call, Program
+from .evaluator import is_stiff
 from .field import Field
+from .history import Past
 from .kernels import control as c
 from .kernels import programs, traffic
+from .kernels.randomness import draw
 from .methods import METHODS
 from .problem import Problem
 from .schedule import Schedule
@@ -17,26 +22,28 @@ from .stepper import Stepper
 from .switching import layer_keys, list_bytes
 
 _SLICE_SECONDS = 0.05
+_NOISE_STREAM = 2
+_STEPS_BETWEEN_LOOKS = 100_000
+_STIFF = (
+    "These equations are stiff: the explicit method is crawling to stay stable, while the solution hardly "
+    "moves. Try method='bdf' or method='radau'."
+)
 
 
 def working_bytes(problem: Problem) -> int:
     """Return about the most memory that one lane needs, samples aside."""
     plan = problem.plan
-    rows = (
-        12 * len(problem.system.model.variables)
-        + 2 * len(plan.fields)
-        + sum(2 * len(layer.sums) + 1 for layer in plan.layers)
-    )
-    lists = sum(list_bytes(problem.wirings[k], layer.p) for k, layer in problem.system.blinking.items())
-    return 8 * rows * problem.nodes + lists
+    per_node = 2 * len(plan.fields) + sum(2 * len(layer.sums) + 1 for layer in plan.layers)
+    return 8 * (12 * sum(problem.counts) + per_node * problem.nodes) + sum(map(list_bytes, problem.wirings))
 
 
 class Batch:
     """Runs that share a structure and a method, each with its own values, schedule, seed and start.
 
-    `samples` is run x sample x variable x node and holds `window` samples of each run. A run pauses
-    after `limit` samples, until it is resumed or stopped. Once it has ended, its row of `settings`
-    is its last control column.
+    A state is a flat array: each node variable in turn, then each link variable. `samples` is run x
+    sample x state and holds `window` samples of each run. A run pauses after `limit` samples, until it
+    is resumed or stopped. Once it has ended, its row of `settings` is its last control column.
+    Runs with delays need their `pasts`, and a lane each.
     """
 
     def __init__(
@@ -45,6 +52,7 @@ class Batch:
         schedules: Sequence[Schedule],
         seeds: np.ndarray,
         starts: np.ndarray,
+        pasts: Sequence[Past] = (),
         *,
         lanes: int,
         window: int,
@@ -55,48 +63,110 @@ class Batch:
             [[each.settings for each in schedules], [each.settings for each in problems]]
         )
         self.settings[:, c.RUN], self.settings[:, c.LIMIT] = np.arange(runs), limit
-        for position, row in problem.clock_rows.items():
-            self.settings[:, row + c.KEY] = layer_keys(seeds, position)
-        self.samples = np.empty((runs, window, *starts.shape[1:]))
+        for position in problem.system.switching:
+            self.settings[:, problem.clock_rows[position] + c.KEY] = layer_keys(seeds, position)
+        if problem.noises:
+            self.settings[:, c.NOISE_KEY] = draw(seeds, _NOISE_STREAM).view(np.float64)
+        for position in problem.system.delays:
+            longest = self.settings[:, c.LONGEST_DELAY]
+            np.maximum(longest, self.settings[:, problem.clock_rows[position] + c.DELAY], out=longest)
+        self.samples = np.empty((runs, window, starts.shape[1]))
 
-        largest_p = {k: max(each.system.blinking[k].p for each in set(problems)) for k in problem.clock_rows}
-        controlled = schedule.dt is None
+        capacities = {
+            k: max(each.wirings[k].capacity for each in set(problems)) for k in problem.system.switching
+        }
+        self._controlled = schedule.dt is None
         work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
-        small = work <= spares.MOST_BYTES
-        self._key = small and (problem.structure, schedule.method, controlled, lanes, *largest_p.values())
-        self._stepper = stepper = (small and spares.take(self._key)) or Stepper(
-            Field(problem, lanes, largest_p), METHODS[schedule.method], controlled
+        reusable = work <= spares.MOST_BYTES and not problem.system.delays
+        self._key = reusable and (
+            problem.structure,
+            schedule.method,
+            self._controlled,
+            lanes,
+            *capacities.values(),
+        )
+        self._stepper = stepper = (reusable and spares.take(self._key)) or Stepper(
+            Field(problem, lanes, capacities), METHODS[schedule.method], self._controlled
         )
         field = stepper.field
-        node_data = np.concatenate([starts, [each.fields for each in problems]], axis=1)
-        self._control, self._lanes = field.control, lanes
+        if field.history:
+            field.history.load(pasts)
+        data = np.hstack([starts, [each.fields.ravel() for each in problems]])
+        self._control, self._lanes, self._problems = field.control, lanes, problems
         self._control[c.STATUS] = c.VACANT
         refill = Call(
             traffic.refill,
-            *(field.control, self.settings.ravel(), len(field.control)),
-            *(field.fields, stepper.state, node_data.ravel(), field.field_starts, len(field.field_starts)),
-            *(field.size, problem.nodes, field.blocks, lanes, runs, np.zeros(1, np.int64)),
+            *(
+                field.control,
+                self.settings.ravel(),
+                len(field.control),
+                field.fields,
+                stepper.state,
+                field.size,
+            ),
+            *(data.ravel(), data.shape[1], field.segments.ravel(), len(field.segments)),
+            *(lanes, runs, np.zeros(1, np.int64)),
         )
-        self._budget = np.array([2 + 10**9 // (work + 10**4)])
+        self._budget, self._steps = 2 + 10**9 // (work + 10**4), 0
+        self._events: dict[int, list[np.ndarray]] = defaultdict(list)
+        self._forgotten = -np.inf
         steps = stepper.switch, stepper.attempt, stepper.record(self.samples), stepper.conclude
         self._advance = Call(
-            programs.advance, field.control, self._budget, Program([refill, *field.on_load]), *steps
+            programs.advance, field.control, stepper.remaining, Program([refill, *field.on_load]), *steps
         ).callable()
 
     def advance(self) -> bool:
         """Step for a moment, and return whether there is more to do. After that, only read the results."""
-        began = time.perf_counter()
+        stepper, began = self._stepper, time.perf_counter()
+        stepper.remaining[0] = self._budget
         self._advance()
         elapsed = time.perf_counter() - began
+        if stepper.watcher:
+            entries = stepper.watcher.drain()
+            for run in np.unique(entries[:, 0]):
+                self._events[int(run)].append(entries[entries[:, 0] == run, 1:])
         if not self._control[c.STATUS].any():
             if self._key:
-                spares.keep(self._key, self._stepper)
+                spares.keep(self._key, stepper)
             return False
+        if stepper.field.history:
+            stepper.field.history.make_room()
+        self._look_for_stiffness(self._budget - int(stepper.remaining[0]))
         if elapsed > 2 * _SLICE_SECONDS:
-            self._budget[0] = 1 + self._budget[0] * _SLICE_SECONDS / elapsed
+            self._budget = 1 + int(self._budget * _SLICE_SECONDS / elapsed)
         elif elapsed < _SLICE_SECONDS / 2 and not self.paused():
-            self._budget[0] *= 2
+            self._budget = min(2 * self._budget, _STEPS_BETWEEN_LOOKS)
         return True
+
+    def _look_for_stiffness(self, steps: int) -> None:
+        """Now and then, warn if stability and not accuracy is holding a run to very many steps."""
+        self._steps += steps
+        column, field = self._control[:, 0], self._stepper.field
+        if self._steps < _STEPS_BETWEEN_LOOKS or not self._controlled or column[c.STATUS] != c.RUNNING:
+            return
+        self._steps, step, problem = 0, column[c.PROPOSAL], self._problems[int(column[c.RUN])]
+        if column[c.T_END] - column[c.T] > 2 * _STEPS_BETWEEN_LOOKS * step:
+            state = self._stepper.state[: field.rows * field.blocks].reshape(field.rows, -1, self._lanes)
+            if is_stiff(problem, column[c.T], state[:, : problem.nodes, 0], step):
+                warnings.warn(_STIFF, stacklevel=2)
+
+    def events(self, run: int) -> np.ndarray:
+        """Return a run's events in order, as rows of event, time, node and its variables."""
+        # A step that was taken back for a pause has logged its events twice.
+        none = np.empty((0, 3 + len(self._problems[0].system.model.variables)))
+        entries = np.unique(np.concatenate([none, *self._events[run]]), axis=0)
+        entries = entries[entries[:, 1] > self._forgotten]
+        self._events[run] = [entries]
+        return entries[np.argsort(entries[:, 1], kind="stable")]
+
+    def forget_events(self, until: float) -> None:
+        """Drop the events up to a time."""
+        self._forgotten = until
+
+    def past(self, run: int) -> Past | None:
+        """Return what a run with delays remembers."""
+        field = self._stepper.field
+        return field.history.past(run, field.rows, field.problem.nodes) if field.history else None
 
     def progress(self) -> float:
         """Return how many runs are done, counting those under way by their time."""

@@ -99,4 +99,6 @@ class Program:
 
     def __init__(self, calls: Iterable[Call]) -> None:
         self._calls = list(calls)
-        self.words = np.array([word for call in self._calls for word in call.words] + [0], np.int64)
+        self.words: np.ndarray = np.array(
+            [word for call in self._calls for word in call.words] + [0], np.int64
+        )

@@ -1,6 +1,6 @@
 """Writing expressions as kernels. This is the only code that is compiled for each model."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 
 from sympy import Mul, S, Symbol
@@ -121,61 +121,91 @@ def _factors(term: Expr) -> tuple[Expr, Expr] | None:
     return term._new_rawargs(*term.args[:-1]), term.args[-1]
 
 
-def _kernel(
-    formulas: Mapping[Symbol, Expr],
-    uniform: Set[Symbol],
-    leading: str,
-    opening: Iterable[str],
-    read: Callable[[Symbol], str],
-    write: str,
-    closing: Sequence[str] = (),
-) -> Generated:
-    inputs = tuple(sorted(set().union(*(each.free_symbols for each in formulas.values())), key=str))
-    writer = _Writer()
-    results = [write.format(out=out, value=writer.name(expression)) for out, expression in formulas.items()]
-    loop = (
-        [f"{symbol}_ = {read(symbol)}" for symbol in inputs if symbol not in uniform]
-        + writer.lines
-        + results
-        + [*closing]
-    )
-    body = [f"{symbol}_ = {symbol}[0]" for symbol in inputs if symbol in uniform] + [*opening]
-    body += [f"    {line}" for line in loop]
-    names = ", ".join([leading, *map(str, inputs), *map(str, formulas)])
-    source = f"{_HEADER}def kernel({names}):\n" + "".join(f"    {line}\n" for line in body)
-    return Generated(source, inputs, tuple(formulas))
+_STAGE = "step, ahead, base, earlier, offsets, weights, terms"
+
+
+class _Loop:
+    """A kernel under construction: one loop over vectors, in which each output is written its own way."""
+
+    def __init__(self, leading: str, count: str) -> None:
+        self._leading, self._count, self._writer = leading, count, _Writer()
+        self._formulas: dict[Symbol, Expr] = {}
+        self._before: list[str] = []
+        self._results: list[str] = []
+
+    def _each(self, formulas: Mapping[Symbol, Expr], statement: str) -> None:
+        self._formulas |= formulas
+        self._results += [
+            statement.format(out=out, value=self._writer.name(x)) for out, x in formulas.items()
+        ]
+
+    def store(self, formulas: Mapping[Symbol, Expr]) -> None:
+        """Write each value in its place."""
+        self._each(formulas, "{out}[i] = {value}")
+
+    def sum_at_targets(self, formulas: Mapping[Symbol, Expr]) -> None:
+        """Add each value to its arc's target."""
+        self._before += ["for i in range(blocks):", *(f"    {out}[i] = zero({out})" for out in formulas)]
+        self._each(formulas, "add_at({out}, targets[i], {value})")
+
+    def advance(self, slopes: Mapping[Symbol, Expr]) -> None:
+        """Store slopes and, while they are at hand, take the next stage.
+
+        ahead = base + h (weights[terms] slope + the sum of weights[k] earlier[offsets[k]]), with one row
+        of vectors for each slope.
+        """
+        self._leading += f", {_STAGE}"
+        self._before.append("h, newest = step[0], weights[terms]")
+        self._each(slopes, "{out}[i], {out}_ = {value}, newest * {value}")
+        places = {out: f"{row} * count + i" for row, out in enumerate(slopes)}
+        self._results += ["for term in range(terms):", "    share, at = weights[term], offsets[term]"]
+        self._results += [f"    {out}_ = fma(share, earlier[at + {i}], {out}_)" for out, i in places.items()]
+        self._results += [f"ahead[{i}] = fma(h, {out}_, base[{i}])" for out, i in places.items()]
+
+    def finish(self, uniform: Set[Symbol], read: Callable[[Symbol], str] = "{}[i]".format) -> Generated:
+        """Return the kernel. Uniform symbols are read once, and the others by `read` in the loop."""
+        inputs = tuple(sorted(set().union(*(each.free_symbols for each in self._formulas.values())), key=str))
+        loop = [f"{symbol}_ = {read(symbol)}" for symbol in inputs if symbol not in uniform]
+        body = [f"{symbol}_ = {symbol}[0]" for symbol in inputs if symbol in uniform]
+        body += [*self._before, f"count = {self._count}", "for i in range(count):"]
+        body += [f"    {line}" for line in loop + self._writer.lines + self._results]
+        names = ", ".join([self._leading, *map(str, inputs), *map(str, self._formulas)])
+        source = f"{_HEADER}def kernel({names}):\n" + "".join(f"    {line}\n" for line in body)
+        return Generated(source, inputs, tuple(self._formulas))
 
 
 def node_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
     """Return a kernel that evaluates the formulas at every node."""
-    opening = ["for i in range(blocks):"]
-    return _kernel(formulas, uniform, "blocks", opening, lambda symbol: f"{symbol}[i]", "{out}[i] = {value}")
+    loop = _Loop("blocks", "blocks")
+    loop.store(formulas)
+    return loop.finish(uniform)
 
 
-def slope_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
-    """Return a kernel that evaluates slopes at every node and, while it has them, takes the next stage.
+def slope_kernel(slopes: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
+    """Return a kernel that evaluates the slopes at every node, and takes the next stage."""
+    loop = _Loop("blocks", "blocks")
+    loop.advance(slopes)
+    return loop.finish(uniform)
 
-    It sets ahead = base + h (weights[terms] slope + the sum of weights[k] earlier[offsets[k]]), with one
-    row of `blocks` vectors for each slope.
+
+def edge_kernel(
+    sums: Mapping[Symbol, Expr],
+    slopes: Mapping[Symbol, Expr],
+    uniform: Set[Symbol],
+    data: Set[Symbol],
+    own: Set[Symbol],
+) -> Generated:
+    """Return a kernel that sums formulas over a list of arcs, and advances the links' own state.
+
+    `data` is per-edge data, the same for all runs; `own` are buffers laid out like the list itself.
     """
-    places = {out: f"{row} * blocks + i" for row, out in enumerate(formulas)}
-    closing = ["for term in range(terms):", "    weight, at = weights[term], offsets[term]"]
-    closing += [f"    {out}_ = fma(weight, earlier[at + {i}], {out}_)" for out, i in places.items()]
-    closing += [f"ahead[{i}] = fma(h, {out}_, base[{i}])" for out, i in places.items()]
-    opening = ["h, newest = step[0], weights[terms]", "for i in range(blocks):"]
-    leading = "blocks, step, ahead, base, earlier, offsets, weights, terms"
-    write = "{out}[i], {out}_ = {value}, newest * {value}"
-    return _kernel(formulas, uniform, leading, opening, lambda symbol: f"{symbol}[i]", write, closing)
-
-
-def edge_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol], per_arc: Set[Symbol]) -> Generated:
-    """Return a kernel that evaluates the formulas on a list of arcs and sums them at the targets."""
 
     def read(symbol: Symbol) -> str:
-        index = "arcs" if symbol in per_arc else "targets" if on_node(symbol) == symbol else "sources"
-        return f"pick({symbol}, {index}[i])"
+        index = "arcs" if symbol in data else "targets" if on_node(symbol) == symbol else "sources"
+        return f"{symbol}[i]" if symbol in own else f"pick({symbol}, {index}[i])"
 
-    opening = ["for i in range(blocks):", *(f"    {out}[i] = zero({out})" for out in formulas)]
-    opening.append("for i in range(length[0]):")
-    leading = "blocks, length, sources, targets, arcs"
-    return _kernel(formulas, uniform, leading, opening, read, "add_at({out}, targets[i], {value})")
+    loop = _Loop("blocks, length, sources, targets, arcs", "length[0]")
+    loop.sum_at_targets(sums)
+    if slopes:
+        loop.advance(slopes)
+    return loop.finish(uniform, read)

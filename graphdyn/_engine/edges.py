@@ -1,7 +1,8 @@
 """One layer's edges bound to buffers: the calls that switch them and sum over them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from sympy import Symbol
@@ -9,9 +10,10 @@ from sympy import Symbol
 from .._system.equations import on_node
 from .calls import Call, round_up, vectors
 from .codegen import Generated
+from .jacobian import ActiveArcs
 from .kernels import sums
 from .kernels.lanes import WIDTH
-from .plan import WEIGHT
+from .plan import GATE, WEIGHT
 from .problem import Problem
 from .switching import ArcList, Switcher
 
@@ -20,7 +22,7 @@ class Edges:
     """Picks the kernel that suits a layer. `switch_calls` is empty for a layer that is fixed."""
 
     def __init__(
-        self, problem: Problem, position: int, control: np.ndarray, lanes: int, blocks: int, largest_p: float
+        self, problem: Problem, position: int, control: np.ndarray, lanes: int, blocks: int, capacity: int
     ) -> None:
         self._problem, self._lanes, self._blocks = problem, lanes, blocks
         self._wiring = wiring = problem.wirings[position]
@@ -28,26 +30,80 @@ class Edges:
         self._masks: np.ndarray | None = None
         self._on: ArcList | None = None
         self.switch_calls: list[Call] = []
-        if wiring.blinks:
+        self._gates: np.ndarray | None = None
+        if wiring.switches:
+            plan = problem.plan.layers[position]
             switcher = Switcher(wiring, control, control[problem.clock_rows[position] :], lanes)
+            self.switch_calls = switcher.calls
             # Masks pay only where one instruction serves several runs; a list gives the same bits.
-            if wiring.draws_masks and lanes > 1 and not problem.plan.layers[position].kernel:
+            if wiring.draws_masks and lanes > 1 and not plan.kernel:
                 self._masks = switcher.masks
             else:
-                self._on = switcher.add_list(largest_p, spare=blocks * WIDTH)
-            self.switch_calls = switcher.calls
+                self._on = switcher.add_list(capacity, spare=blocks * WIDTH)
+                if plan.in_full:
+                    self.switch_calls.append(self._gate_call(self._on))
+
+    def _gate_call(self, on: ArcList) -> Call:
+        self._gates = vectors(int(self._all_arcs.length[0]))
+        owners = np.arange(len(self._wiring.arcs[0]))[self._wiring.owners]
+        weights = np.ones(len(owners)) if self._weights is None else self._weights
+        listed = self._blocks * WIDTH, on.length, on.targets.ravel(), on.arcs.ravel()
+        return Call(sums.open_gates, self._gates, len(self._gates), *listed, owners, weights, self._lanes)
+
+    def active_arcs(self) -> ActiveArcs:
+        """Return the arcs that are on in a single run."""
+        wiring, on = self._wiring, self._on
+        if on is None:
+            sources, targets, weights = wiring.arcs
+            return (
+                sources,
+                targets,
+                np.ones(len(sources)) if weights is None else weights,
+                np.arange(len(sources)),
+            )
+        used = np.flatnonzero(on.targets[: on.length[0]] < wiring.nodes)
+        sources, targets, arcs = (each.ravel()[used] for each in (on.sources, on.targets, on.arcs))
+        if not wiring.listed:
+            return (
+                sources,
+                targets,
+                np.ones(len(used)) if wiring.gains is None else wiring.gains[targets],
+                arcs,
+            )
+        weights = wiring.switched_weights
+        return (
+            sources,
+            targets,
+            np.ones(len(used)) if weights is None else weights[arcs],
+            arcs if isinstance(wiring.owners, slice) else wiring.owners[arcs],
+        )
 
     def sum_calls(self, total: np.ndarray, feature: np.ndarray) -> list[Call]:
         """Return the calls that sum a feature over the edges into each node."""
         return [self._sum_call(total, feature), *self._gain_calls(total)]
 
-    def kernel_calls(self, kernel: Generated, buffers: Mapping[Symbol, np.ndarray]) -> list[Call]:
-        """Return the calls that evaluate a coupling edge by edge."""
-        per_arc = {**self._problem.system.values, WEIGHT: self._weights}
-        arrays = [per_arc[s] if s in per_arc else buffers[on_node(s)] for s in kernel.inputs + kernel.outputs]
-        on = self._on or self._all_arcs
-        call = Call(kernel.source, self._blocks, on.length, on.sources, on.targets, on.arcs, *arrays)
-        return [call, *(gain for total in kernel.outputs for gain in self._gain_calls(buffers[total]))]
+    def kernel_calls(
+        self,
+        kernel: Generated,
+        buffers: Mapping[Symbol, np.ndarray],
+        stage: Sequence[Any] = (),
+        slopes: Sequence[np.ndarray] = (),
+    ) -> list[Call]:
+        """Return the calls that evaluate a coupling edge by edge. Links with state need the last two."""
+        listed = self._on is not None and self._gates is None
+        on, owners = (self._on, self._wiring.owners) if listed else (self._all_arcs, slice(None))
+        assert on is not None
+        values, special = self._problem.system.values, {WEIGHT: self._weights, GATE: self._gates}
+
+        def buffer(symbol: Symbol) -> np.ndarray | None:
+            if symbol in special:
+                return special[symbol]
+            return values[symbol][owners] if symbol in values else buffers[on_node(symbol)]
+
+        totals = [buffers[symbol] for symbol in kernel.outputs[: len(kernel.outputs) - len(slopes)]]
+        arcs = self._blocks, on.length, on.sources, on.targets, on.arcs
+        call = Call(kernel.source, *arcs, *stage, *map(buffer, kernel.inputs), *totals, *slopes)
+        return [call, *(gain for total in totals for gain in self._gain_calls(total))]
 
     def _by_node(self, buffer: np.ndarray) -> np.ndarray:
         """Return a buffer as one vector for each node, as wide as there are runs."""
@@ -77,7 +133,7 @@ class Edges:
 
     @cached_property
     def _all_arcs(self) -> ArcList:
-        """A fixed layer as a list: by node for an ensemble, and eight arcs to a row for a single run."""
+        """Every arc as a list: by node for an ensemble, and eight arcs to a row for a single run."""
         sources, targets, _ = self._wiring.arcs
         columns = [sources, targets, np.arange(len(sources), dtype=np.int32)]
         if self._lanes == 1:

@@ -7,27 +7,45 @@ import numpy as np
 
 from .calls import Call, Program, vectors
 from .field import Field, Stage
+from .jacobian import ActiveArcs
 from .kernels import control as c
 from .kernels import programs
 from .problem import Problem
 from .starts import draw_starts
+from .switching import layer_keys
 
 _POWER_ITERATIONS = 8
 
 
 class Evaluator:
-    """Evaluates a problem's slopes. Blinking layers keep one draw of their edges."""
+    """Evaluates a problem's slopes. Layers that switch keep their edges until `switch` is called."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, seed: int = 0) -> None:
         self._problem = problem
-        self._field = field = Field(problem, 1, {k: layer.p for k, layer in problem.system.blinking.items()})
+        self._field = field = Field(
+            problem, 1, {k: problem.wirings[k].capacity for k in problem.system.switching}
+        )
         self._slope, self._lock = vectors(field.size), threading.Lock()
         field.control[c.ROWS :] = problem.settings[:, None]
         self._by_node(field.fields[field.size :], len(problem.fields))[:] = problem.fields
-        Call(programs.run, Program(field.on_load + field.on_switch)).callable()()
+        for position in problem.system.switching:
+            field.clock(position)[c.KEY] = layer_keys(np.array([seed], np.uint64), position)
+        self._switch = Call(programs.run, Program(field.on_load + field.on_switch)).callable()
+        self._switch()
         unused = vectors(field.size)
         no_stage = Stage(unused, unused, unused, np.zeros(0, np.int64), unused, 0)
         self._evaluate = Call(programs.run, Program(field.slope_calls(self._slope, no_stage))).callable()
+
+    def switch(self, t: float, t_end: float) -> float:
+        """Turn on the edges of a time no earlier than the last, and return the next switch or `t_end`."""
+        control = self._field.control
+        control[c.T], control[c.BARRIER] = t, t_end
+        self._switch()
+        return float(control[c.BARRIER, 0])
+
+    def active_arcs(self) -> list[ActiveArcs]:
+        """Return each layer's arcs that are on."""
+        return [edges.active_arcs() for edges in self._field.layers]
 
     def _by_node(self, buffer: np.ndarray, rows: int) -> np.ndarray:
         blocks = self._field.blocks
@@ -49,6 +67,15 @@ def fastest_rate(problem: Problem, states: Sequence[np.ndarray] = ()) -> float:
     return float(
         np.mean([_power_iteration(evaluate, state, other - start) for state in [*states] or [start]])
     )
+
+
+def is_stiff(problem: Problem, t: float, state: np.ndarray, step: float) -> bool:
+    """Return whether an explicit step is at its limit of stability while the state hardly moves."""
+    system = problem.system
+    if system.tangents or system.switching or system.delays or system.link_rows or system.watches:
+        return False
+    moved = step * np.abs(Evaluator(problem)(t, state)).max()
+    return bool(moved < 1e-4 * np.abs(state).max() and step * fastest_rate(problem, [state]) > 1.5)
 
 
 def _power_iteration(evaluate: Evaluator, state: np.ndarray, direction: np.ndarray) -> float:

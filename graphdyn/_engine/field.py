@@ -11,9 +11,11 @@ from .._system.equations import TIME
 from .calls import Call, round_up, vectors
 from .codegen import Generated
 from .edges import Edges
+from .history import History
 from .kernels import control as c
 from .kernels import stepping
 from .kernels.lanes import WIDTH
+from .kernels.noise import draw_noise
 from .plan import LayerPlan
 from .problem import Problem
 
@@ -36,76 +38,120 @@ class Stage(NamedTuple):
 class Field:
     """The buffers and calls that turn the state in `now` into slopes.
 
-    A variable or per-node constant takes `blocks` vectors, and a whole state `size`. `on_load` must
-    be run when a lane gets a new run, `on_switch` when it reaches a switch, and `slope_calls` for
-    each evaluation.
+    A node variable or per-node constant takes `blocks` vectors. The `rows` node variables are followed
+    by the links' variables, and the whole state takes `size`. Each row of `segments` gives the first
+    vector and the count of nodes or arcs of one variable, and then of each constant.
+
+    `on_load` must be run when a lane gets a new run, `on_switch` when it reaches a switch, `on_step`
+    once a step is planned, and `slope_calls` for each evaluation.
     """
 
-    def __init__(self, problem: Problem, lanes: int, largest_p: Mapping[int, float]) -> None:
-        self.problem, self.lanes, plan = problem, lanes, problem.plan
-        self.rows = len(problem.system.model.variables)
-        self.blocks = round_up(problem.nodes * lanes, WIDTH) // WIDTH
-        self.size = round_up(self.rows * self.blocks, stepping.UNROLL)
+    def __init__(self, problem: Problem, lanes: int, capacities: Mapping[int, int]) -> None:
+        self.problem, self.lanes, plan, system = problem, lanes, problem.plan, problem.system
+        self.rows, self.blocks = len(system.model.variables), self._blocks_for(problem.nodes)
+        counts = problem.counts
+        firsts = np.cumsum([0, *map(self._blocks_for, counts)])
+        self.size = round_up(int(firsts[-1]), stepping.UNROLL)
         self.control = vectors(c.ROWS + len(problem.settings))
         self.fields = vectors(self.size + len(plan.fields) * self.blocks)
         self.now = self.fields[: self.size]
-        starts = [k * self.blocks for k in range(self.rows)]
-        starts += [self.size + k * self.blocks for k in range(len(plan.fields))]
-        self.field_starts = np.array(starts)
+        constants = [(self.size + k * self.blocks, problem.nodes) for k in range(len(plan.fields))]
+        self.segments = np.array([*zip(firsts, counts, strict=False), *constants], np.int64)
 
-        self._buffers: dict[Symbol, np.ndarray] = defaultdict(lambda: vectors(self.blocks))
-        self._buffers[TIME] = self.control[c.STAGE_TIME :]
+        self.buffers: dict[Symbol, np.ndarray] = defaultdict(lambda: vectors(self.blocks))
+        self.buffers[TIME] = self.control[c.STAGE_TIME :]
         for row, symbol in enumerate(plan.scalars, problem.first_scalar_row):
-            self._buffers[symbol] = self.control[row:]
-        for start, symbol in zip(starts[self.rows :], plan.fields, strict=True):
-            self._buffers[symbol] = self.fields[start:]
+            self.buffers[symbol] = self.control[row:]
+        link_variables = [symbol for link in system.equations.links for symbol in link.variables]
+        self._firsts = dict(zip([*link_variables, *plan.fields], self.segments[self.rows :, 0], strict=True))
+        self.buffers |= {symbol: self.fields[first:] for symbol, first in self._firsts.items()}
 
+        delayed = sorted({row for layer in plan.layers for _, row in layer.past})
+        self.history = History(self.control, delayed, self.blocks, lanes) if delayed else None
         self.on_load: list[Call] = []
         self.on_switch: list[Call] = []
-        self._layers = [self._add_layer(k, layer, largest_p.get(k, 0)) for k, layer in enumerate(plan.layers)]
+        self.on_step = [
+            Call(draw_noise, self.control, self.buffers[white], number, common, self.blocks, lanes)
+            for number, (white, common) in enumerate(problem.noises.items())
+        ]
+        self.layers = [self._add_layer(k, layer, capacities.get(k, 0)) for k, layer in enumerate(plan.layers)]
         # The state holds one copy of the equations' variables, or one for each tangent vector.
         self._copies = range(0, self.rows * self.blocks, len(plan.variables) * self.blocks)
         self._inputs = [self._input_calls(first) for first in self._copies]
 
+    def _blocks_for(self, count: int) -> int:
+        return round_up(count * self.lanes, WIDTH) // WIDTH
+
     def slope_calls(self, slope: np.ndarray, stage: Stage) -> list[Call]:
         """Return the calls that write the right-hand side to `slope`, and then take the next stage."""
-        plan, calls = self.problem.plan, []
+        plan, step, calls = self.problem.plan, self.control[c.H :], []
         for first, inputs in zip(self._copies, self._inputs, strict=True):
             self._select_copy(first)
+            calls += inputs
+            # Links go first: the nodes' kernel overwrites the state that they read.
+            for link, layer, edges in zip(
+                self.problem.system.equations.links, plan.layers, self.layers, strict=True
+            ):
+                if link.variables and layer.kernel:
+                    own = [self._firsts[symbol] for symbol in link.variables]
+                    advancing = step, *stage.from_block(own[0])
+                    calls += edges.kernel_calls(
+                        layer.kernel, self.buffers, advancing, [slope[k:] for k in own]
+                    )
             outputs = [slope[first + k * self.blocks :] for k in range(len(plan.variables))]
-            leading = self.control[c.H :], *stage.from_block(first)
-            calls += [*inputs, self._node_call(plan.slopes, *leading, outputs=outputs)]
+            calls.append(self._node_call(plan.slopes, step, *stage.from_block(first), outputs=outputs))
         return calls
 
     def _select_copy(self, first: int) -> None:
         for k, symbol in enumerate(self.problem.plan.variables):
-            self._buffers[symbol] = self.now[first + k * self.blocks :]
+            self.buffers[symbol] = self.now[first + k * self.blocks :]
 
     def _input_calls(self, first: int) -> list[Call]:
         """Return the calls that find every node's inputs from one copy of the variables."""
         self._select_copy(first)
-        plan, calls = self.problem.plan, []
+        plan, calls = self.problem.plan, self._recall_calls()
         if plan.features:
             calls.append(
-                self._node_call(plan.features, outputs=[self._buffers[s] for s in plan.features.outputs])
+                self._node_call(plan.features, outputs=[self.buffers[s] for s in plan.features.outputs])
             )
-        for layer, edges in zip(plan.layers, self._layers, strict=True):
-            if layer.kernel:
-                calls += edges.kernel_calls(layer.kernel, self._buffers)
+        for link, layer, edges in zip(
+            self.problem.system.equations.links, plan.layers, self.layers, strict=True
+        ):
+            if layer.kernel and not link.variables:
+                calls += edges.kernel_calls(layer.kernel, self.buffers)
             for each in layer.sums:
                 if each.varies:
-                    calls += edges.sum_calls(self._buffers[each.total], self._buffers[each.feature])
+                    calls += edges.sum_calls(self.buffers[each.total], self.buffers[each.feature])
         return calls
 
+    def _recall_calls(self) -> list[Call]:
+        problem, calls = self.problem, []
+        for position, delay in problem.system.delays.items():
+            for symbol, row in problem.plan.layers[position].past:
+                assert self.history is not None
+                if isinstance(delay, float):
+                    calls.append(self.history.recall_nodes(row, self.buffers[symbol], self.clock(position)))
+                else:
+                    out = self.buffers[symbol] = vectors(self._blocks_for(len(delay)))
+                    sources = problem.wirings[position].arcs[0]
+                    calls.append(
+                        self.history.recall_arcs(row, out, self.now[row * self.blocks :], sources, delay)
+                    )
+        return calls
+
+    def clock(self, position: int) -> np.ndarray:
+        """Return the rows of `control` that belong to a layer which switches or has a delay."""
+        return self.control[self.problem.clock_rows[position] :]
+
     def _node_call(self, kernel: Generated, *leading: Any, outputs: list[np.ndarray]) -> Call:
-        inputs = (self._buffers[symbol] for symbol in kernel.inputs)
+        inputs = (self.buffers[symbol] for symbol in kernel.inputs)
         return Call(kernel.source, self.blocks, *leading, *inputs, *outputs)
 
-    def _add_layer(self, position: int, layer: LayerPlan, largest_p: float) -> Edges:
-        edges = Edges(self.problem, position, self.control, self.lanes, self.blocks, largest_p)
+    def _add_layer(self, position: int, layer: LayerPlan, capacity: int) -> Edges:
+        edges = Edges(self.problem, position, self.control, self.lanes, self.blocks, capacity)
         self.on_switch += edges.switch_calls
         for each in layer.sums:
             if not each.varies:
                 calls = self.on_switch if edges.switch_calls else self.on_load
-                calls += edges.sum_calls(self._buffers[each.total], self._buffers[each.feature])
+                calls += edges.sum_calls(self.buffers[each.total], self.buffers[each.feature])
         return edges

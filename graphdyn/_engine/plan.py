@@ -7,6 +7,7 @@ the slopes from the state and those sums. A coupling that does not split has an 
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from sympy import Pow, S, Symbol
 
@@ -17,6 +18,15 @@ from .._system.splitting import Splitter, Term
 from .codegen import Generated, edge_kernel, node_kernel, slope_kernel
 
 WEIGHT = Symbol("weight")
+GATE = Symbol("gate")  # an arc's present weight in each run, where a switching layer is evaluated in full
+
+
+class Traits(NamedTuple):
+    """What the plan must know of a layer beside its coupling."""
+
+    weighted: bool
+    switches: bool
+    delay: str | None  # "layer" or "edge"
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,8 @@ class LayerPlan:
     sums: tuple[Sum, ...] = ()
     edge_factor: Expr = S.One
     kernel: Generated | None = None
+    past: tuple[tuple[Symbol, int], ...] = ()  # each delayed value, with its variable's row
+    in_full: bool = False  # whether the kernel visits every arc, on or off
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +59,17 @@ class Plan:
     features: Generated | None
     layers: tuple[LayerPlan, ...]
     slopes: Generated
+    events: tuple[Generated, ...]
 
 
 class _Planner:
-    def __init__(self, equations: Equations, arrays: frozenset[Symbol]) -> None:
+    def __init__(self, equations: Equations, arrays: frozenset[Symbol], noises: tuple[Symbol, ...]) -> None:
         self.equations = equations
         self.per_node = arrays & set(equations.parameters)
         self.per_arc = arrays - self.per_node
-        self.varying = {TIME, *equations.variables}
+        self.varying = {TIME, *equations.variables, *noises}
         every_parameter = {*equations.parameters, *(p for link in equations.links for p in link.parameters)}
-        self.constant = every_parameter - self.per_arc
+        self.constant = every_parameter - self.per_arc - self.varying
         self.scalars: dict[Expr, Symbol] = {}
         self.fields: dict[Expr, Symbol] = {}
         self.features: dict[Expr, Symbol] = {}
@@ -86,22 +99,41 @@ class _Planner:
     def uniform(self) -> set[Symbol]:
         return {TIME, *self.scalars.values()}
 
-    def layer(self, position: int, link: Link, weighted: bool) -> LayerPlan:
-        alike = {at_source(p): p for p in self.equations.parameters if p not in self.per_node}
-        inputs = {name: expression.xreplace(alike) for name, expression in link.inputs}
+    def layer(self, position: int, link: Link, traits: Traits) -> LayerPlan:
+        reads = {at_source(p): p for p in self.equations.parameters if p not in self.per_node}
+        used = set().union(*(expression.free_symbols for expression in link.expressions))
+        past = {}
+        for row, variable in enumerate(self.equations.variables):
+            if traits.delay and at_source(variable) in used:
+                past[symbol := Symbol(f"past{position}_{row}")] = row
+                reads[at_source(variable)] = at_source(symbol) if traits.delay == "layer" else symbol
+        self.varying |= {*past}
+        inputs = {name: expression.xreplace(reads) for name, expression in link.inputs}
+        own = {*link.variables, *(past if traits.delay == "edge" else ())}
+        if not own and (split := self.split(inputs, {*past})):
+            return LayerPlan(self.sums(position, split[0]), split[1], past=(*past.items(),))
+        formulas: dict[Symbol, Expr] = {}
+        for name, expression in inputs.items():
+            total, value = Symbol(f"s{position}_{len(formulas)}"), self.hoist(expression)
+            gated = own and traits.switches
+            formulas[total] = (
+                f.where(GATE, GATE * value, 0) if gated else value * (WEIGHT if traits.weighted else 1)
+            )
+            self.inputs[name] += total
+        slopes = {Symbol(f"k{k}"): self.hoist(slope.xreplace(reads)) for k, slope in enumerate(link.slopes)}
+        kernel = edge_kernel(formulas, slopes, self.uniform(), {WEIGHT, *self.per_arc}, {GATE, *own})
+        return LayerPlan(kernel=kernel, past=(*past.items(),), in_full=bool(own))
+
+    def split(
+        self, inputs: dict[Symbol, Expr], past: set[Symbol]
+    ) -> tuple[dict[Symbol, list[Term]], Expr] | None:
+        """Return each input's terms and the one per-edge factor that they share, if there are such."""
         own = {*self.equations.variables, *self.per_node}
-        splitter = Splitter(source={*map(at_source, own)}, edge=self.per_arc, target=own)
+        splitter = Splitter(source={*map(at_source, own | past)}, edge=self.per_arc, target=own)
         split = {name: terms for name, each in inputs.items() if (terms := splitter.split(each)) is not None}
         factors = {term.edge for terms in split.values() for term in terms}
         foldable = len(factors) == 1 and all(factor.free_symbols <= self.per_arc for factor in factors)
-        if len(split) == len(inputs) and foldable:
-            return LayerPlan(self.sums(position, split), factors.pop())
-        formulas = {}
-        for name, expression in inputs.items():
-            total = Symbol(f"s{position}_{len(formulas)}")
-            formulas[total] = self.hoist(expression) * (WEIGHT if weighted else 1)
-            self.inputs[name] += total
-        return LayerPlan(kernel=edge_kernel(formulas, self.uniform(), {WEIGHT, *self.per_arc}))
+        return (split, factors.pop()) if len(split) == len(inputs) and foldable else None
 
     def sums(self, position: int, split: dict[Symbol, list[Term]]) -> tuple[Sum, ...]:
         sums: dict[Expr, Sum] = {}
@@ -123,11 +155,12 @@ class _Planner:
         return tuple(sums.values())
 
     def may_be_singular(self, expression: Expr) -> bool:
-        risky = expression.atoms(f.log, f.sqrt, f.power) | {x for x in expression.atoms(Pow) if x.exp < 0}
-        return any(x.free_symbols & self.varying for x in risky)
+        risky = expression.atoms(f.log, f.sqrt, f.power, f.exp, f.arcsin, f.arccos, f.arctanh, f.log1p)
+        risky |= {x for x in expression.atoms(Pow) if x.exp < 0}
+        return any(x.free_symbols & (self.varying | self.per_node) for x in risky)
 
     def feature(self, expression: Expr) -> Symbol:
-        if expression in self.equations.variables:
+        if expression.is_Symbol and expression != TIME:
             return expression
         return self.features.setdefault(expression, Symbol(f"f{len(self.features)}"))
 
@@ -142,10 +175,17 @@ class _Planner:
 
 
 @lru_cache(maxsize=256)
-def make_plan(equations: Equations, arrays: frozenset[Symbol], weighted: tuple[bool, ...]) -> Plan:
-    """Plan the equations, given which parameters are arrays and which layers have weights."""
-    planner = _Planner(equations, arrays)
-    layers = tuple(planner.layer(k, link, weighted[k]) for k, link in enumerate(equations.links))
+def make_plan(
+    equations: Equations,
+    arrays: frozenset[Symbol],
+    traits: tuple[Traits, ...],
+    noises: tuple[Symbol, ...],
+    events: tuple[Expr, ...],
+) -> Plan:
+    """Plan the equations and events, given which parameters are arrays and which are white noise."""
+    planner = _Planner(equations, arrays, noises)
+    layers = tuple(planner.layer(k, link, traits[k]) for k, link in enumerate(equations.links))
+    watched = [{Symbol("value"): planner.hoist(expression)} for expression in events]
     features = {symbol: planner.hoist(expression) for expression, symbol in planner.features.items()}
     slopes = planner.slopes()
     return Plan(
@@ -155,4 +195,5 @@ def make_plan(equations: Equations, arrays: frozenset[Symbol], weighted: tuple[b
         features=node_kernel(features, planner.uniform()) if features else None,
         layers=layers,
         slopes=slope_kernel(slopes, planner.uniform()),
+        events=tuple(node_kernel(formula, planner.uniform()) for formula in watched),
     )

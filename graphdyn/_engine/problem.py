@@ -9,20 +9,31 @@ from typing import Any
 import numpy as np
 
 from .._system.functions import Expr, evaluator
-from .._system.layers import Blinking
+from .._system.layers import Blinking, Layer
 from .._system.system import System
+from .._system.timed_layers import Listing, Markov
 from .kernels import control as c
-from .plan import make_plan
+from .plan import Traits, make_plan
 from .wiring import Wiring
 
 
-def _clock(layer: Blinking) -> np.ndarray:
+def _clock(layer: Layer, delay: Any) -> np.ndarray:
     rows = np.zeros(c.CLOCK_ROWS)
-    rows[c.TAU], rows[c.INTERVAL] = layer.tau, -1
-    with np.errstate(divide="ignore", over="ignore"):
-        rows[c.SKIP_SCALE] = -1 / np.abs(np.log1p(-layer.p))
-    rows.view(np.uint64)[c.P_DIGITS] = min(int(layer.p * 2**64), 2**64 - 1)
+    rows[c.TAU], rows[c.INTERVAL], rows[c.DELAY] = layer.dwell, -1, np.max(delay)
+    if isinstance(layer, Blinking):
+        with np.errstate(divide="ignore", over="ignore"):
+            rows[c.SKIP_SCALE] = -1 / np.abs(np.log1p(-layer.p))
+        rows.view(np.uint64)[c.P_DIGITS] = min(int(layer.p * 2**64), 2**64 - 1)
+    elif isinstance(layer, Markov):
+        rows[c.RATE_ON], rows[c.RATE_OFF] = layer.rate_on, layer.rate_off
     return rows
+
+
+def _traits(wiring: Wiring, delay: Any) -> Traits:
+    weighted = wiring.listed and (not wiring.graph.is_simple or isinstance(wiring.layer, Listing))
+    return Traits(
+        weighted, wiring.switches, None if delay is None else "layer" if isinstance(delay, float) else "edge"
+    )
 
 
 class Problem:
@@ -31,15 +42,21 @@ class Problem:
     def __init__(self, system: System) -> None:
         self.system, self.nodes = system, len(system.nodes)
         arrays = frozenset(symbol for symbol, value in system.values.items() if not isinstance(value, float))
-        self.wirings = [
-            Wiring(layer, members, self.nodes, per_arc=not arrays.isdisjoint(link.parameters))
-            for layer, members, link in zip(
-                system.layers, system.members, system.equations.links, strict=True
+        equations, delays = system.equations, system.delays
+        self.wirings = []
+        for k, (layer, link) in enumerate(zip(system.layers, equations.links, strict=True)):
+            per_arc = (
+                bool(link.variables)
+                or isinstance(delays.get(k), np.ndarray)
+                or not arrays.isdisjoint(link.parameters)
             )
-        ]
-        weighted = tuple(wiring.listed and not wiring.graph.is_simple for wiring in self.wirings)
-        self.plan = make_plan(system.equations, arrays, weighted)
-        self.clock_rows = {k: c.ROWS + c.CLOCK_ROWS * j for j, k in enumerate(system.blinking)}
+            self.wirings.append(Wiring(layer, system.members[k], self.nodes, per_arc))
+        symbols = dict(zip(system.model.parameters, equations.parameters, strict=False))
+        self.noises = {symbols[name]: is_common for name, is_common in system.model.noises}
+        traits = tuple(_traits(wiring, delays.get(k)) for k, wiring in enumerate(self.wirings))
+        events = tuple(watch.expression for watch in system.watches)
+        self.plan = make_plan(equations, arrays, traits, tuple(self.noises), events)
+        self.clock_rows = {k: c.ROWS + c.CLOCK_ROWS * j for j, k in enumerate(system.switching | delays)}
         self.first_scalar_row = c.ROWS + c.CLOCK_ROWS * len(self.clock_rows)
         with np.errstate(all="ignore"):
             scalars = [self._constant(expression) for expression in self.plan.scalars.values()]
@@ -47,7 +64,9 @@ class Problem:
             for row, expression in enumerate(self.plan.fields.values()):
                 self.fields[row] = self._constant(expression)
             self.edge_factors = [self._constant(layer.edge_factor) for layer in self.plan.layers]
-        self.settings = np.concatenate([*map(_clock, system.blinking.values()), scalars])
+        self.settings = np.concatenate(
+            [*(_clock(system.layers[k], delays.get(k, 0)) for k in self.clock_rows), scalars]
+        )
 
     def _constant(self, expression: Expr) -> Any:
         return evaluator(expression)(self.system.values)
@@ -62,10 +81,17 @@ class Problem:
 
     def weights(self, position: int) -> np.ndarray | None:
         """Return a listed layer's weight for each arc, with its per-edge factor; None if all are 1."""
-        weights, factor = self.wirings[position].arcs[2], self.edge_factors[position]
+        wiring, factor = self.wirings[position], self.edge_factors[position]
+        weights = wiring.switched_weights
         if isinstance(factor, float):
             return weights
-        return factor if weights is None else weights * factor
+        return factor[wiring.owners] * (1 if weights is None else weights)
+
+    @cached_property
+    def counts(self) -> list[int]:
+        """How many numbers each variable has: those of the nodes, then those of the links."""
+        links = [rows.stop - rows.start for rows in self.system.link_rows.values()]
+        return [self.nodes] * len(self.system.model.variables) + links
 
     @cached_property
     def size_limits(self) -> np.ndarray:
@@ -79,13 +105,20 @@ class Problem:
         if tangents:
             least = limits.reshape(tangents.copies, -1, 2)[:, tangents.base :, 0]
             least[:] = (self.nodes * tangents.base) ** -0.5
-        return limits.ravel()
+        return np.concatenate([limits.ravel(), [0, math.inf] * len(self.system.link_rows)])
 
     @cached_property
     def structure(self) -> Hashable:
         """What two problems must share to run side by side in one batch."""
         links = self.system.equations.links
         values = [self.system.values[symbol] for link in links for symbol in link.parameters]
-        per_arc = [hashlib.sha256(value).digest() for value in values if isinstance(value, np.ndarray)]
-        layout = self.nodes, self.system.model.angles, self.system.tangents
+        values += self.system.delays.values()
+        per_arc = [hashlib.sha256(value.data).digest() for value in values if isinstance(value, np.ndarray)]
+        layout = (
+            self.nodes,
+            self.system.model.angles,
+            self.system.tangents,
+            self.system.watches,
+            *self.noises.values(),
+        )
         return self.plan, *layout, *per_arc, *(wiring.identity for wiring in self.wirings)

@@ -23,6 +23,8 @@ class Schedule:
     rtol: float
     atol: float
     max_step: float | None = None
+    events_from: float = 0.0
+    stopped_at: float | None = None  # by an event, which is then the last sample
 
     @property
     def spacing(self) -> float:
@@ -32,7 +34,8 @@ class Schedule:
     def times(self, start: int, stop: int) -> np.ndarray:
         """Return the times of a range of samples, exactly as the kernel finds them."""
         numbers = np.arange(start, stop)
-        return np.where(numbers == self.samples - 1, self.t_end, numbers * self.spacing + self.first_sample)
+        times = np.where(numbers == self.samples - 1, self.t_end, numbers * self.spacing + self.first_sample)
+        return times if self.stopped_at is None else np.minimum(times, self.stopped_at)
 
     @cached_property
     def settings(self) -> np.ndarray:

@@ -7,9 +7,11 @@ import numpy as np
 from .calls import Call, Program, repeated, vectors
 from .field import Field, Stage
 from .kernels import stepping, traffic
+from .kernels.history import stop_at_kinks
 from .kernels.lanes import WIDTH
 from .kernels.tangents import orthonormalise
 from .methods import Method
+from .watching import Watcher
 
 
 class Stepper:
@@ -23,33 +25,43 @@ class Stepper:
         self.state, self._scratch, self._zeros = vectors(size), vectors(size), vectors(size)
         self._all_slopes = vectors(size * len(method.weights))
         self._slopes = [self._all_slopes[k * size :] for k in range(len(method.weights))]
-        plan = Call(stepping.plan_controlled_step if controlled else stepping.plan_fixed_step, field.control)
-        self.attempt = Program([plan, *self._stage_calls(), *self._judging_calls(controlled)])
-        self.conclude = Program(self._concluding_calls(controlled))
-        # A reused first slope is out of date after a switch, and missing in a new run.
-        renewal = self._slope_calls(0, self._scratch, self._zeros, [0]) if method.last_is_first else []
-        self.switch = Program(field.on_switch + renewal)
+        self.remaining = np.zeros(1, np.int64)  # steps in this slice; a kernel that needs Python sets it to 0
 
         dense = np.array(method.dense, float)
         used = np.flatnonzero(dense.any(axis=1))
-        between = Stage(
-            self._scratch, self.state, self._all_slopes, used * size, vectors(len(used)), len(used)
-        )
-        interpolate = Program([Call(stepping.combine, field.control, size, *between)])
-        self._interpolant = (
+        self._dense = dense[used].ravel(), *dense[used].shape
+        self._interpolant = self.state, self._all_slopes, used * size, *self._dense
+        weights = vectors(len(used))
+        between = Stage(self._scratch, self.state, self._all_slopes, used * size, weights, len(used))
+        self._between = (
             self._scratch,
-            interpolate,
-            between.weights,
-            dense[used].ravel(),
-            *dense[used].shape,
+            Program([Call(stepping.combine, field.control, size, *between)]),
+            weights,
         )
+        counts = field.problem.counts
+        self._layout = sum(counts), field.segments.ravel(), len(counts), field.lanes
+
+        self.watcher = (
+            Watcher(field, self.remaining, *self._interpolant) if field.problem.plan.events else None
+        )
+        plan = Call(stepping.plan_controlled_step if controlled else stepping.plan_fixed_step, field.control)
+        judging = self._judging_calls(controlled) + (self.watcher.calls if self.watcher else [])
+        self.attempt = Program([plan, *field.on_step, *self._stage_calls(), *judging])
+        self.conclude = Program(self._concluding_calls(controlled))
+        delays = field.problem.system.delays if controlled else {}
+        kinks = [
+            Call(stop_at_kinks, field.control, field.clock(k))
+            for k, x in delays.items()
+            if isinstance(x, float)
+        ]
+        # A reused first slope is out of date after a switch, and missing in a new run.
+        renewal = self._slope_calls(0, self._scratch, self._zeros, [0]) if method.last_is_first else []
+        self.switch = Program(field.on_switch + kinks + renewal)
 
     def record(self, samples: np.ndarray) -> Program:
-        """Return the program that writes samples to an array of run x sample x variable x node."""
-        field = self.field
-        layout = field.rows, field.problem.nodes, field.blocks, field.lanes
-        target = samples.ravel(), samples.shape[1]
-        return Program([Call(traffic.record, field.control, *target, field.now, *self._interpolant, *layout)])
+        """Return the program that writes samples to an array of run x sample x number."""
+        target = self.field.control, samples.ravel(), samples.shape[1], self.field.now
+        return Program([Call(traffic.record, *target, *self._between, *self._dense, *self._layout)])
 
     def _stage(self, ahead: np.ndarray, base: np.ndarray, weights: Sequence[float], *newest: float) -> Stage:
         used = np.flatnonzero(weights)
@@ -71,7 +83,7 @@ class Stepper:
                 calls.append(self._combine(field.now, self.state, weights))
             else:
                 calls += self._slope_calls(k, field.now, self.state, weights)
-            if field.problem.system.equations.uses_time:
+            if field.history or field.problem.system.equations.uses_time:
                 calls.append(Call(stepping.set_stage_time, field.control, repeated([time])))
         if method.last_is_first and method.error:
             return calls + self._slope_calls(len(method.stages), self._scratch, self._zeros, method.error)
@@ -80,34 +92,25 @@ class Stepper:
 
     def _judging_calls(self, controlled: bool) -> list[Call]:
         field, calls = self.field, []
-        if in_last_block := field.problem.nodes * field.lanes % WIDTH:
-            real = vectors(1)
-            real[0, :in_last_block] = 1
-            calls.append(
-                Call(
-                    stepping.hold_padding,
-                    field.now,
-                    self.state,
-                    self._scratch,
-                    field.rows,
-                    field.blocks,
-                    real,
-                )
-            )
+        variables = field.segments[: len(field.problem.counts)]
+        firsts, counts = variables[variables[:, 1] * field.lanes % WIDTH > 0].T
+        if len(counts):
+            real = vectors(len(counts))
+            real[:] = np.arange(WIDTH) < counts[:, None] % WIDTH
+            padding = firsts + counts // WIDTH, real, len(counts)
+            calls.append(Call(stepping.hold_padding, field.now, self.state, self._scratch, *padding))
         if not controlled:
             return [
                 *calls,
                 Call(stepping.accept_if_finite, field.control, field.now, field.size, field.lanes),
             ]
-        layout = field.problem.size_limits, field.rows, field.problem.nodes, field.blocks, field.lanes
-        return [
-            *calls,
-            Call(stepping.accept_if_accurate, field.control, self.state, field.now, self._scratch, *layout),
-        ]
+        states = self.state, field.now, self._scratch, field.problem.size_limits
+        return [*calls, Call(stepping.accept_if_accurate, field.control, *states, *self._layout)]
 
     def _concluding_calls(self, controlled: bool) -> list[Call]:
         field, control, size = self.field, self.field.control, self.field.size
-        calls = [Call(stepping.keep_accepted, control, self.state, field.now, size)]
+        calls = [field.history.remember(self.remaining, *self._interpolant)] if field.history else []
+        calls.append(Call(stepping.keep_accepted, control, self.state, field.now, size))
         if self._method.last_is_first:
             calls.append(Call(stepping.keep_accepted, control, self._slopes[0], self._slopes[-1], size))
         calls.append(Call(stepping.move_on, control))

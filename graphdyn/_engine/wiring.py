@@ -1,7 +1,9 @@
 """A layer's graph as the arrays that the kernels read, with nodes at their positions in the network."""
 
-from collections.abc import Hashable
+import hashlib
+import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -9,7 +11,9 @@ import scipy.sparse
 import topologies as tp
 
 from .._system.data import arcs
-from .._system.layers import Blinking, Fixed
+from .._system.layers import Blinking, Fixed, Layer
+from .._system.timed_layers import Listing, Periodic, Scheduled
+from .kernels.lanes import WIDTH
 from .kernels.sums import GROUP
 
 # The rule that picks a way to draw is part of what a seed means: changing it changes every sequence.
@@ -50,27 +54,53 @@ def _in_groups(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 class Wiring:
     """One layer's edges. `listed` is False where the kernels work from the pairs that are missing."""
 
-    def __init__(
-        self, layer: Fixed | Blinking, members: np.ndarray | None, nodes: int, per_arc: bool
-    ) -> None:
-        self.graph, self.nodes = layer.graph, nodes
+    def __init__(self, layer: Layer, members: np.ndarray | None, nodes: int, per_arc: bool) -> None:
+        self.layer, self.graph, self.nodes = layer, layer.graph, nodes
         self._members = members
         self.ways = 1 if self.graph.directed else 2
         self.edges = self.graph.number_of_edges
-        self.blinks = isinstance(layer, Blinking)
+        self.switches = not isinstance(layer, Fixed)
         p = layer.p if isinstance(layer, Blinking) else 0
         self.draws_masks = p >= _LEAST_P_FOR_MASKS and self.edges <= _MOST_EDGES_FOR_MASKS
-        self.listed = self.graph.missing is None or per_arc or self.draws_masks
+        self.listed = (
+            self.graph.missing is None
+            or per_arc
+            or self.draws_masks
+            or not isinstance(layer, Fixed | Blinking)
+        )
         if not self.listed:
             # Subtracting the missing pairs from a total pays only where they are few.
             few_missing = self.edges > 2 * self._missing.number_of_edges + 4 * len(self.graph)
-            self.listed = self.edges <= _MOST_EDGES_WORTH_LISTING if self.blinks else not few_missing
+            self.listed = self.edges <= _MOST_EDGES_WORTH_LISTING if self.switches else not few_missing
 
     @property
-    def identity(self) -> Hashable:
+    def identity(self) -> tuple[Any, ...]:
         """What two wirings must share to have the same arrays."""
         members = None if self._members is None else self._members.tobytes()
-        return self.graph.fingerprint, members, self.blinks, self.draws_masks, self.listed
+        pieces = vars(self.layer).values() if isinstance(self.layer, Listing) else ()
+        digests = [hashlib.sha256(each.data).digest() for each in pieces if isinstance(each, np.ndarray)]
+        return self.graph.fingerprint, members, type(self.layer), self.draws_masks, self.listed, *digests
+
+    @cached_property
+    def capacity(self) -> int:
+        """Room for the edges of a switching layer that are on at one time."""
+        layer, most = self.layer, self.edges
+        if isinstance(layer, Blinking):  # by Chernoff's bound, more has a probability below 1e-40
+            most = min(most, math.ceil(most * layer.p + 15 * math.sqrt(most * layer.p) + 100))
+        elif isinstance(layer, Periodic):
+            most = np.diff(layer.firsts).max()
+        elif isinstance(layer, Scheduled):
+            most = (
+                1 + np.arange(len(layer.starts)) - np.searchsorted(np.sort(layer.ends), layer.starts, "right")
+            ).max()
+        return int(most) + WIDTH
+
+    @cached_property
+    def owners(self) -> Any:
+        """For each arc that can switch, its place in `arcs`. A pair may have several."""
+        if not isinstance(self.layer, Listing):
+            return slice(None)
+        return (self.layer.edges[:, None] * self.ways + np.arange(self.ways)).ravel()
 
     @cached_property
     def members(self) -> np.ndarray:
@@ -87,6 +117,14 @@ class Wiring:
         """Every arc's source, target and weight; the weights are None if all are 1."""
         sources, targets, weights = arcs(self.graph)
         return self.members[sources], self.members[targets], None if self.graph.is_simple else weights
+
+    @cached_property
+    def switched_weights(self) -> np.ndarray | None:
+        """The weight of each arc in `owners`; None if all are 1."""
+        weights = self.arcs[2]
+        if not isinstance(self.layer, Listing):
+            return weights
+        return self.layer.weights.repeat(self.ways) * (1 if weights is None else weights[self.owners])
 
     @cached_property
     def by_target(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

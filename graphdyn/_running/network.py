@@ -1,6 +1,6 @@
 """The network: a node model on layers of edges."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +12,11 @@ from .._engine.evaluator import Evaluator, fastest_rate
 from .._engine.problem import Problem
 from .._errors import InputError
 from .._system.data import positions
-from .._system.layers import Blinking, Fixed
+from .._system.events import with_events
+from .._system.layers import Layer
+from .._system.noise import Noise, with_noise
 from .._system.parts import Model
+from .._system.support import check_supported
 from .._system.system import System, assemble, averaged
 
 
@@ -25,9 +28,10 @@ class Network:
 
     Parameters
     ----------
-    node : Model
-        The dynamics of each node.
-    *layers : Fixed or Blinking
+    node : Model or mapping
+        The dynamics of each node, or a mapping from each label to its own model. The network then has
+        the variables of all the models, and one that a node lacks is NaN in its results.
+    *layers : Fixed, Blinking, Scheduled, Periodic or Markov
         Their inputs add up. They are matched by node label.
     nodes : sequence, optional
         Every node's label, in order. By default, those of the first layer that holds all the others'.
@@ -41,7 +45,12 @@ class Network:
     ('theta',)
     """
 
-    def __init__(self, node: Model, *layers: Fixed | Blinking, nodes: Iterable[Any] | None = None) -> None:
+    _noise: list[Noise] | None = None  # what `_with_noise` added
+    _unwatched: "Network | None" = None  # what `_watching` was called on
+
+    def __init__(
+        self, node: Model | Mapping[Any, Model], *layers: Layer, nodes: Iterable[Any] | None = None
+    ) -> None:
         self._system = assemble(node, layers, nodes)
 
     @property
@@ -60,17 +69,17 @@ class Network:
         return self.node.variables
 
     @property
-    def layers(self) -> tuple[Fixed | Blinking, ...]:
+    def layers(self) -> tuple[Layer, ...]:
         """The layers, as given."""
         return self._system.layers
 
     def averaged(self) -> "Network":
-        """Return the limit of fast switching: every blinking layer fixed at its mean weight.
+        """Return the limit of fast switching: every layer fixed at its mean weight.
 
         Raises
         ------
         InputError
-            If blinking edges feed a parameter in which the model is not affine. Fast switching
+            If switching edges feed a parameter in which the model is not affine. Fast switching
             then has another limit.
 
         Examples
@@ -101,12 +110,23 @@ class Network:
         >>> gd.Network(gd.models.lorenz()).rhs(0, [1, 2, 3])
         array([10., 23., -6.])
         """
-        if self._system.blinking:
-            raise InputError("A blinking network has no single right-hand side. Use network.averaged().rhs.")
+        check_supported("network.rhs", self._system)
         table = state_table("state", state, self)
         if np.isnan(table).any():
             raise InputError("state must have a row for every node and a column for every variable.")
         return self._evaluator(_checks.number("t", t), table).T.reshape(np.shape(state))
+
+    def _with_noise(self, processes: list[Noise], by_euler: bool) -> "Network":
+        if not processes:
+            return self
+        noisy = from_system(with_noise(self._system, processes, by_euler))
+        noisy._noise = processes
+        return noisy
+
+    def _watching(self, events: Any) -> "Network":
+        watched = from_system(with_events(self._system, events))
+        watched._unwatched = self
+        return watched
 
     @cached_property
     def _problem(self) -> Problem:
@@ -125,7 +145,7 @@ class Network:
         return pd.Index(self.variables)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return from_system, (self._system,)
+        return from_system, (self._system,), {"_unwatched": self._unwatched}
 
     def __repr__(self) -> str:
         layers = ", ".join(f"{type(layer).__name__} {layer.coupling.name}" for layer in self.layers)
@@ -160,7 +180,10 @@ def state_table(name: str, state: Any, network: Network) -> np.ndarray:
     if isinstance(state, pd.Series):
         by_variable = shape[0] == 1 and set(state.index) == set(network.variables)
         state = state.to_frame(network.nodes[0]).T if by_variable else state.to_frame(network.variables[0])
-    values = _checks.finite_array(name, state)
+    absent = network._system.absent
+    has_gaps = absent is not None and np.asarray(state).dtype.kind == "f"  # NaN marks what a node lacks
+    values = _checks.finite_array(name, np.where(np.isnan(state), 0, state) if has_gaps else state)
+    values = np.asarray(state) if has_gaps else values
     if isinstance(state, pd.DataFrame):
         for column in state.columns:
             _checks.known(
@@ -172,10 +195,11 @@ def state_table(name: str, state: Any, network: Network) -> np.ndarray:
             positions(name, state.columns, network._columns),
         )
         table[np.ix_(rows, columns)] = values
-        return table.T
-    if values.shape == shape or (values.ndim <= 1 and 1 in shape and values.size == max(shape)):
-        return values.reshape(shape).T
-    raise InputError(
-        f"{name} has shape {values.shape}, but this network needs {shape}: a row for each node and "
-        f"a column for each variable ({_checks.listed(network.variables, most=20)})."
-    )
+    elif values.shape == shape or (values.ndim <= 1 and 1 in shape and values.size == max(shape)):
+        table = values.reshape(shape)
+    else:
+        raise InputError(
+            f"{name} has shape {values.shape}, but this network needs {shape}: a row for each node and "
+            f"a column for each variable ({_checks.listed(network.variables, most=20)})."
+        )
+    return table.T if absent is None else np.where(absent, 0, table.T)

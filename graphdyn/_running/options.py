@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import _checks
+from .._engine.history import Past
 from .._engine.methods import METHODS
 from .._engine.schedule import Schedule
+from .._engine.stiff import STIFF_METHODS
 from .._errors import InputError
-from .._system.data import check_order_is_plain, frozen, per_node
-from .network import Network, state_table
+from .._system.noise import as_processes
+from .._system.support import check_supported
+from .network import Network
 from .run import Run
+from .starts import past_of, split_start, start_table
 
 DEFAULTS: dict[str, Any] = {
     "t_end": None,
@@ -26,6 +29,9 @@ DEFAULTS: dict[str, Any] = {
     "atol": 1e-9,
     "max_step": None,
     "stop": None,
+    "events": None,
+    "noise": None,
+    "history": None,
 }
 _MOST_STEPS = 1e12  # days of work for the smallest system, and the limit of telling times apart
 _LEAST_RTOL = 1e-15
@@ -41,11 +47,18 @@ class Job:
     start: np.ndarray  # variable x node; NaN is drawn from the seed
     stop: Callable[[Run], Any] | None
     point: Mapping[str, Any] = field(default_factory=dict)
+    link_start: np.ndarray | None = None
+    past: Past | None = None
+
+    @property
+    def state_bytes(self) -> int:
+        """The size of one sample."""
+        return self.start.nbytes + (0 if self.link_start is None else self.link_start.nbytes)
 
     @property
     def sample_bytes(self) -> int:
         """The size of the whole recording."""
-        return self.schedule.samples * self.start.nbytes
+        return self.schedule.samples * self.state_bytes
 
 
 def make_job(network: Network, options: Mapping[str, Any], point: Mapping[str, Any] | None = None) -> Job:
@@ -54,12 +67,38 @@ def make_job(network: Network, options: Mapping[str, Any], point: Mapping[str, A
     if stop is not None and not callable(stop):
         raise InputError(f"stop must be a function from a Run to one boolean a sample, not {stop!r}.")
     t_start = float(x0.t[-1]) if isinstance(x0, Run) else 0.0
-    return Job(network, _schedule(network, t_start, options), start_table(x0, network), stop, point or {})
+    if options["noise"] is not None or (isinstance(x0, Run) and x0.network.node.noises):
+        network, options = _noisy(network, options)
+    if options["events"] is not None:
+        network = network._watching(options["events"])
+    system, history = network._system, options["history"]
+    schedule = _schedule(network, t_start, options)
+    if history is not None and (isinstance(x0, Run) or not system.delays):
+        raise InputError("history is the past of a new run on links with a delay. Leave it out here.")
+    if x0 is None and history is not None:
+        x0 = history(0.0) if callable(history) else history
+    x0, links = split_start(x0, network) if system.link_rows else (x0, None)
+    past = past_of(x0, history, network) if system.delays else None
+    return Job(network, schedule, start_table(x0, network), stop, point or {}, links, past)
+
+
+def _noisy(network: Network, options: Mapping[str, Any]) -> tuple[Network, Mapping[str, Any]]:
+    """Add the noise to the network. A continued run keeps its own, with its step, unless given others."""
+    noise, before = options["noise"], options["x0"]
+    if noise is None:
+        options = {**options, **{name: options[name] or before.options[name] for name in ("dt", "method")}}
+        if network.node.noises:
+            return network, options
+        if (noise := before.network._noise) is None:
+            raise InputError("x0 is a noisy run from a file: continue its run.network, or give noise= again.")
+    if network.node.noises:
+        raise InputError("This network already holds the noise of an earlier run: leave noise= out.")
+    return network._with_noise(as_processes(noise), by_euler=options["method"] == "euler"), options
 
 
 def check_recording_fits(job: Job) -> None:
     """Refuse a job whose samples the machine cannot hold."""
-    what = f"Recording {job.schedule.samples:,} samples of {job.start.size:,} numbers"
+    what = f"Recording {job.schedule.samples:,} samples of {job.state_bytes // 8:,} numbers"
     _checks.fits_in_memory(job.sample_bytes, what, "Ask for fewer samples, or use gd.stream.")
 
 
@@ -86,55 +125,55 @@ def _schedule(network: Network, t_start: float, options: Mapping[str, Any]) -> S
     max_step = None if options["max_step"] is None else _checks.positive("max_step", options["max_step"])
     if max_step and dt:
         raise InputError("max_step limits error control, which dt turns off: give only one of them.")
-    if not (max_step or dt) and network._system.equations.uses_time:
+    system = network._system
+    if not (max_step or dt) and system.equations.uses_time:
         max_step = (t_end - t_start) / _LEAST_DRIVEN_STEPS
-    taus = [layer.tau for layer in network._system.blinking.values()]
-    for name, step in [("dt", dt), ("max_step", max_step), ("tau", min(taus, default=None))]:
+    if system.delays:
+        shortest = min(np.min(x, where=np.greater(x, 0), initial=np.inf) for x in system.delays.values())
+        if dt and dt > shortest * (1 + 1e-12):
+            raise InputError(f"dt = {dt:g} is longer than the shortest delay, {shortest:g}: lower it.")
+        max_step = None if dt else min(max_step or np.inf, float(shortest) / 1.02)  # a step may stretch by 1%
+    dwell = min((layer.dwell for layer in system.switching.values()), default=None)
+    for name, step in [("dt", dt), ("max_step", max_step), ("tau", dwell)]:
         if step is not None and t_end > _MOST_STEPS * step:
             raise InputError(
                 f"{name} = {step:g} needs {t_end / step:.0e} steps to reach t_end, and the limit is "
                 f"{_MOST_STEPS:.0e}. Use a larger {name} or a smaller t_end."
             )
-    method = options["method"]
+    method = _method(network, options["method"], dt, dwell, rtol)
+    first_sample = t_end if samples == 1 else max(transient, t_start)
+    return Schedule(
+        t_start,
+        t_end,
+        first_sample,
+        samples,
+        method,
+        dt,
+        rtol,
+        atol,
+        max_step,
+        transient if system.watches else 0.0,
+    )
+
+
+def _method(network: Network, method: Any, dt: float | None, dwell: float | None, rtol: float) -> str:
+    model = network.node
+    if model.noises:
+        usable = ["euler"] if model.euler_noise else ["heun", "ssprk3", "rk4"]
+        if dt is None or method not in [None, *usable]:
+            raise InputError(f"noise needs a fixed step: give dt=, and here method={usable[0]!r} or none.")
+        return method or usable[0]
     if method is None:
-        method = _default_pair(network, min(taus), rtol) if taus and dt is None else "rk4" if dt else "dopri5"
-    _checks.known(method, METHODS, "a method")
-    if dt is None and METHODS[method].error is None:
+        # Few stages are best where switches, not accuracy, will limit the step.
+        is_fast = dwell and not dt and network._fastest_rate * dwell <= 4 * rtol ** (1 / 3)
+        return "rk4" if dt else "ssprk3" if is_fast else "dopri5"
+    _checks.known(method, [*METHODS, *STIFF_METHODS], "a method")
+    if method in STIFF_METHODS:
+        check_supported("A stiff method", network._system)
+        if dt:
+            raise InputError(f"method={method!r} chooses its own steps: leave dt out, or give max_step.")
+    elif dt is None and METHODS[method].error is None:
         raise InputError(
             f"method={method!r} takes fixed steps: give dt=, or leave method out for error control."
         )
-    first_sample = t_end if samples == 1 else max(transient, t_start)
-    return Schedule(t_start, t_end, first_sample, samples, method, dt, rtol, atol, max_step)
-
-
-def _default_pair(network: Network, tau: float, rtol: float) -> str:
-    """Choose few stages where switches, not accuracy, will limit the step."""
-    return "ssprk3" if network._fastest_rate * tau <= 4 * rtol ** (1 / 3) else "dopri5"
-
-
-def start_table(x0: Any, network: Network, name: str = "x0") -> np.ndarray:
-    """Return `x0` as variable x node, with NaN for what it leaves out."""
-    variables, nodes = network.variables, network._system.nodes
-    if isinstance(x0, Run):
-        if set(x0.network.variables) != set(variables) or len(x0.network.nodes) != len(nodes):
-            raise InputError(
-                f"{name} is a run of other nodes or variables. To use a part of it, pass run.final."
-            )
-        x0 = x0.final
-    if isinstance(x0, pd.Series):
-        by_variable = len(variables) > 1 or (len(nodes) == 1 and variables[0] in x0.index)
-        x0 = x0.to_dict() if by_variable else {variables[0]: x0}
-    if x0 is None or isinstance(x0, Mapping):
-        table = np.full((len(variables), len(nodes)), np.nan)
-        for variable, value in (x0 or {}).items():
-            if variable not in variables and variable in nodes:
-                raise InputError(
-                    f"{name} goes by variable first, as in {{{variables[0]!r}: {{{variable!r}: ...}}}}."
-                )
-            _checks.known(variable, variables, f"a variable of {network.node.name} (a key of {name})")
-            item = f"{name}[{variable!r}]"
-            table[variables.index(variable)] = per_node(item, frozen(item, value), nodes, partial=True)
-        return table
-    if not isinstance(x0, pd.DataFrame):
-        check_order_is_plain(name, nodes, "a DataFrame, or a mapping such as {variable: {label: value}}")
-    return state_table(name, x0, network)
+    return method

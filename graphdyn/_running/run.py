@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +10,15 @@ import numpy as np
 import pandas as pd
 
 from .. import _checks
+from .._engine import replay
+from .._engine.history import Past
 from .._engine.kernels.control import SAME_TIME
 from .._engine.schedule import Schedule
-from .._engine.switching import replay
 from .._errors import InputError
 from .._storing.run_file import read_run, write_run
+from .._system.data import arcs
+from .._system.layers import Blinking
+from .._system.timed_layers import Periodic
 from .network import Network, from_system
 
 if TYPE_CHECKING:
@@ -31,7 +35,7 @@ class Run:
     seed : int
         Drawn and recorded if none was given.
     status : str
-        ``"ok"``, or ``"stopped"`` if `stop` ended the run.
+        ``"ok"``, or ``"stopped"`` if `stop` or an event ended the run.
     point : mapping
         The swept values, for a run in a sweep.
 
@@ -53,6 +57,10 @@ class Run:
     _samples: np.ndarray  # time x variable x node
     _offset: int  # the number of the first sample, which is not 0 in the later parts of a stream
     _start: np.ndarray  # variable x node
+    _links: np.ndarray | None = None  # time x the numbers of all link variables
+    _past: Past | None = None
+    _events: np.ndarray | None = None  # rows of event, time, node and its variables
+    _event_names: tuple[Any, ...] = ()
 
     @property
     def t(self) -> np.ndarray:
@@ -83,12 +91,69 @@ class Run:
         return pd.DataFrame(state.copy().T, self.network.nodes, self.network._columns.view(), copy=False)
 
     def __getitem__(self, variable: str) -> pd.DataFrame:
-        """Return one variable's samples, as time x label."""
+        """Return one variable's samples, as time x label; those of a link variable are as for `links`."""
+        if len(owners := [k for k, name in self.network._system.link_rows if name == variable]) == 1:
+            return self.links(owners[0], variable)
         _checks.known(variable, self.network.variables, f"a variable of {self.network.node.name}")
         samples = self._samples[:, self.network.variables.index(variable)]
         return pd.DataFrame(samples.copy(), pd.Index(self.t, name="t"), self.network.nodes, copy=False)
 
     __iter__ = None  # indexing is by variable, which Python would mistake for a sequence
+
+    def links(self, layer: int, variable: str | None = None) -> pd.DataFrame:
+        """Return the samples of a link variable, as time x (source, target).
+
+        Parameters
+        ----------
+        layer : int
+            The layer's position in ``network.layers``.
+        variable : str, optional
+            By default, the coupling's first.
+
+        Examples
+        --------
+        >>> coil = gd.couplings.inductor("v1", inductance=0.1, resistance=500)
+        >>> run = gd.simulate(gd.Network(gd.models.chua_circuit(), gd.Fixed(tp.path(2), coil)), t_end=0.01)
+        >>> run.links(0).columns.tolist()
+        [(0, 1), (1, 0)]
+        """
+        system = self.network._system
+        position = self._position(layer, {k for k, _ in system.link_rows}, "whose links have a state")
+        graph, coupling = system.layers[position].graph, system.layers[position].coupling
+        _checks.known(
+            variable or coupling.variables[0], coupling.variables, f"a link variable of {coupling.name}"
+        )
+        assert self._links is not None
+        samples = self._links[:, system.link_rows[position, variable or coupling.variables[0]]]
+        sources, targets, weights = arcs(graph)
+        real = weights != 0  # a self-loop once
+        ends = pd.MultiIndex([graph.nodes] * 2, [sources[real], targets[real]], names=["source", "target"])
+        return pd.DataFrame(samples[:, real], pd.Index(self.t, name="t"), ends, copy=False)
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """The crossings after the transient: ``event``, ``t``, ``node`` and that node's variables."""
+        variables = self.network.variables
+        rows = np.empty((0, 3 + len(variables))) if self._events is None else self._events
+        numbers, times, nodes, *states = rows.T
+        names = pd.Index(self._event_names, tupleize_cols=False)
+        table = {
+            "event": names[numbers.astype(int)],
+            "t": times,
+            "node": self.network.nodes[nodes.astype(int)],
+        }
+        if (absent := self.network._system.absent) is not None:
+            states = list(np.where(absent[:, nodes.astype(int)], np.nan, states))
+        return pd.DataFrame(table | dict(zip(variables, states, strict=True)))
+
+    def _position(self, layer: Any, choices: Collection[int], kind: str) -> int:
+        position = (
+            layer + len(self.network.layers) if isinstance(layer, int | np.integer) and layer < 0 else layer
+        )
+        if position not in choices:
+            advice = f"Choose from {sorted(choices)}." if choices else "This network has none."
+            raise InputError(f"layer must be the position of a layer {kind}, not {layer!r}. {advice}")
+        return int(position)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a tidy table: the columns ``t`` and ``node``, and one for each variable.
@@ -123,7 +188,7 @@ class Run:
         )
 
     def active_edges(self, layer: int) -> pd.DataFrame:
-        """Return the edges of a blinking layer that were on, regenerated from the seed.
+        """Return the edges of a switching layer that were on, regenerated from the seed.
 
         Parameters
         ----------
@@ -135,6 +200,7 @@ class Run:
         DataFrame
             The columns ``interval``, ``source`` and ``target``, from the run's start to its last
             sample. Interval k is [k tau, (k + 1) tau). An undirected edge is listed once.
+            A `Markov` or `Scheduled` layer gives ``source``, ``target``, ``start`` and ``end`` instead.
 
         Examples
         --------
@@ -144,20 +210,17 @@ class Run:
         0         0       0       1
         1         1       0       1
         """
-        blinking, count = self.network._system.blinking, len(self.network.layers)
-        position = layer + count if isinstance(layer, int | np.integer) and layer < 0 else layer
-        if position not in blinking:
-            choices = f"Choose from {list(blinking)}." if blinking else "This network has none."
-            raise InputError(f"layer must be the position of a blinking layer, not {layer!r}. {choices}")
-        tau = blinking[position].tau
-        began = (
-            self._schedule.times(self._offset - 1, self._offset)[0]
-            if self._offset
-            else self._schedule.t_start
-        )
-        intervals = range(int(began * (1 + SAME_TIME) / tau), math.ceil(self.t[-1] * (1 - SAME_TIME) / tau))
-        numbers, sources, targets = replay(self.network._problem, position, self.seed, intervals)
-        nodes = self.network.nodes
+        system, nodes, schedule = self.network._system, self.network.nodes, self._schedule
+        position = self._position(layer, system.switching, "that switches")
+        began = schedule.times(self._offset - 1, self._offset)[0] if self._offset else schedule.t_start
+        where, switching = (self.network._problem, position, self.seed), system.layers[position]
+        if not isinstance(switching, Blinking | Periodic):
+            sources, targets, starts, ends = replay.contacts(*where, began, self.t[-1])
+            return pd.DataFrame(
+                {"source": nodes[sources], "target": nodes[targets], "start": starts, "end": ends}
+            )
+        first, last = began * (1 + SAME_TIME) / switching.tau, self.t[-1] * (1 - SAME_TIME) / switching.tau
+        numbers, sources, targets = replay.by_interval(*where, range(int(first), math.ceil(last)))
         return pd.DataFrame({"interval": numbers, "source": nodes[sources], "target": nodes[targets]})
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -35,6 +35,9 @@ def simulate(
     max_step: float | None = None,
     seed: int | np.random.Generator | None = None,
     stop: Callable[[Run], Any] | None = None,
+    events: Any = None,
+    noise: Any = None,
+    history: Any = None,
 ) -> Run:
     """Integrate a network, or a lone model, from time 0.
 
@@ -55,9 +58,10 @@ def simulate(
         options again.
     dt : float, optional
         A fixed step. Without it, the step is chosen by error control.
-    method : {"euler", "heun", "rk4", "ssprk3", "dopri5"}, optional
+    method : {"euler", "heun", "rk4", "ssprk3", "dopri5", "bdf", "radau"}, optional
         The first three need `dt`. The default is "rk4" with `dt`; without, it is "dopri5", or
-        "ssprk3" where switching is fast compared with the dynamics.
+        "ssprk3" where switching is fast compared with the dynamics. The last two are SciPy's
+        implicit methods, for stiff systems.
     rtol, atol : float
         Each step's estimated errors, over ``atol + rtol * abs(x)``, have a root mean square below 1,
         and none is above 8.
@@ -68,6 +72,14 @@ def simulate(
         It decides the random start and the switching. One is drawn and recorded if none is given.
     stop : callable, optional
         A function from the Run so far to one boolean for each sample. The run ends at the first true one.
+    events : Event, or a list or mapping of them, optional
+        Zero crossings to locate, for ``run.events`` or to end the run.
+    noise : mapping, Noise or list of Noise, optional
+        ``{"x": sigma}`` adds sigma dW to x at every node, with an independent W for each. It needs
+        `dt`, and the default method is then "heun". A continued Run keeps its noise and step.
+    history : state or callable, optional
+        For links with delay, the state before time 0: given like `x0`, or a function from the time to
+        that. By default it is the start, and by default `x0` is its value at 0.
 
     Returns
     -------
@@ -88,6 +100,7 @@ def simulate(
     10.0
     """
     options = dict(t_end=t_end, transient=transient, samples=samples, x0=x0, max_step=max_step, stop=stop)
+    options |= dict(events=events, noise=noise, history=history)
     job, seed = _prepare(system, dict(options, dt=dt, method=method, rtol=rtol, atol=atol), seed)
     check_recording_fits(job)
     return checked(execute([job], [seed])[0])
@@ -129,7 +142,7 @@ def stream(
         _checks.known(name, DEFAULTS, "an option of stream")
     job, seed = _prepare(system, DEFAULTS | options | {"t_end": t_end}, seed)
     if chunk is None:
-        chunk = min(_PART_SAMPLES, 1 + _PART_BYTES // job.start.nbytes)
+        chunk = min(_PART_SAMPLES, 1 + _PART_BYTES // job.state_bytes)
     chunk = min(_checks.count("chunk", chunk), job.schedule.samples)
-    _checks.fits_in_memory(2 * chunk * job.start.nbytes, f"A part of {chunk:,} samples", "Lower chunk.")
+    _checks.fits_in_memory(2 * chunk * job.state_bytes, f"A part of {chunk:,} samples", "Lower chunk.")
     return execute_in_parts(job, seed, chunk)

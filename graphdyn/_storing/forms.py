@@ -21,6 +21,7 @@ from topologies._topology import all_pairs_except
 
 from .._engine.schedule import Schedule
 from .._errors import InputError
+from .._system import timed_layers  # noqa: F401 (so that its kinds of layer are known)
 from .._system.layers import Layer
 from .._system.parts import Coupling, Model
 from .._system.system import System, assemble

@@ -112,23 +112,28 @@ class _Writer:
 
 
 @lru_cache(maxsize=256)
-def _tapes(equations: Equations, variables: tuple[str, ...], *parameters: tuple[str, ...]) -> list[Tape]:
+def _tapes(equations: Equations, *parts: tuple[tuple[str, ...], tuple[str, ...]]) -> list[Tape]:
+    (variables, parameters), *couplings = parts
+
     def keywords(symbols: Sequence[Symbol], names: Sequence[str]) -> dict[Symbol, str]:
         return {s: f"keyword {name}" for s, name in zip((TIME, *symbols), ("t", *names), strict=True)}
 
     states = {symbol: f"state {k}" for k, symbol in enumerate(equations.variables)}
-    writer = _Writer(states | keywords(equations.parameters, parameters[0]))
+    writer = _Writer(states | keywords(equations.parameters, parameters))
     tapes = [writer.tape([("", slope) for slope in equations.slopes])]
-    names = dict(zip(equations.variables + equations.parameters, variables + parameters[0], strict=True))
+    names = dict(zip(equations.variables + equations.parameters, variables + parameters, strict=True))
     ends = {symbol: f"target {name}" for symbol, name in names.items()}
     ends |= {at_source(symbol): f"source {name}" for symbol, name in names.items()}
-    for link, own in zip(equations.links, parameters[1:], strict=True):
-        writer = _Writer(ends | keywords(link.parameters, own))
-        tapes.append(writer.tape([(f"{names[symbol]}=", value) for symbol, value in link.inputs]))
+    for link, (link_variables, own) in zip(equations.links, couplings, strict=True):
+        states = {symbol: f"state {k}" for k, symbol in enumerate(link.variables, 2)}
+        writer = _Writer(ends | states | keywords(link.parameters, own))
+        inputs = [(f"{names[symbol]}=", value) for symbol, value in link.inputs]
+        slopes = [(f"{name}=", slope) for name, slope in zip(link_variables, link.slopes, strict=True)]
+        tapes.append(writer.tape(inputs + slopes))
     return tapes
 
 
 def tapes(system: System) -> list[Tape]:
     """Return the model's tape, then that of each layer's coupling."""
-    parts = system.model, *(layer.coupling for layer in system.layers)
-    return _tapes(system.equations, system.model.variables, *(tuple(part.parameters) for part in parts))
+    parts: list[Any] = [system.model, *(layer.coupling for layer in system.layers)]
+    return _tapes(system.equations, *((part.variables, tuple(part.parameters)) for part in parts))

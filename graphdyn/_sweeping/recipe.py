@@ -43,7 +43,9 @@ class Recipe:
             raise InputError(f"over cannot use the name {clashes[0]!r}. Rename it; for repeats, use trials=.")
         given = {"build": build if callable(build) else as_network("build", build), **options}
         named = {key: value for key, value in options.items() if isinstance(value, str) and value in names}
-        self._functions = {key: v for key, v in given.items() if callable(v) and key != "stop"}
+        self._functions = {
+            key: v for key, v in given.items() if callable(v) and key not in ("stop", "history")
+        }
         self._asked = {key: _asked_for(key, function, names) for key, function in self._functions.items()}
         self._swept = {
             name: name for name in names if name in DEFAULTS and name not in self._functions

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._running.options import Job
+from .._system.support import check_supported
 from .grid import Grid
 from .measuring import Row
 from .recipe import Recipe
@@ -14,8 +15,8 @@ _CHUNK = 4096  # rows turned into Python numbers at a time
 
 
 def _is_random(job: Job) -> bool:
-    blinking = job.network._system.blinking.values()
-    return any(0 < layer.p < 1 for layer in blinking) or bool(np.isnan(job.start).any())
+    switching = any(layer.is_random for layer in job.network.layers)
+    return switching or bool(job.network.node.noises) or bool(np.isnan(job.start).any())
 
 
 class Rows:
@@ -41,6 +42,8 @@ class Rows:
                     except Exception as error:
                         error.add_note(f"In the sweep's row {number} ({grid.where(number)}).")
                         raise
+                    if grid.carry is not None:
+                        check_supported("carry", job.network._system)
                     self.can_differ = self.can_differ or _is_random(job)
                 yield Row(number, job, seed)
 

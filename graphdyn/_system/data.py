@@ -1,7 +1,7 @@
 """Per-node and per-edge data, matched to a graph by label."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,12 @@ def check_order_is_plain(name: str, nodes: pd.Index, fix: str = "a mapping or Se
             f"{name} is a bare array, but the nodes are integers out of order ({_checks.listed(nodes)}), "
             f"so it could go by position or by label. Give {fix}."
         )
+
+
+def chosen_labels(nodes: Any) -> pd.Index:
+    """Return some labels, or a lone one, as an Index."""
+    is_many = isinstance(nodes, Iterable) and not isinstance(nodes, str)
+    return pd.Index(list(nodes) if is_many else [nodes], tupleize_cols=False)
 
 
 def positions(name: str, labels: pd.Index, nodes: pd.Index) -> np.ndarray:

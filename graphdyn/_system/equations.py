@@ -3,8 +3,9 @@
 Symbols are named by position (x0, p1, c2_0), so that no text of the user's reaches generated code.
 """
 
+import inspect
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -37,10 +38,17 @@ def on_node(symbol: Symbol) -> Symbol:
 
 @dataclass(frozen=True)
 class Link:
-    """One layer's coupling: what an edge adds to the target's derivatives and parameters."""
+    """One layer's coupling: what an edge adds to the target's slopes and parameters, and its own state."""
 
     parameters: tuple[Symbol, ...]
     inputs: tuple[tuple[Symbol, Expr], ...]
+    variables: tuple[Symbol, ...] = ()
+    slopes: tuple[Expr, ...] = ()
+
+    @property
+    def expressions(self) -> list[Expr]:
+        """Every input and every slope."""
+        return [*(expression for _, expression in self.inputs), *self.slopes]
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class Equations:
     @property
     def expressions(self) -> list[Expr]:
         """Every slope and every input."""
-        return [*self.slopes, *(expression for link in self.links for _, expression in link.inputs)]
+        return [*self.slopes, *(expression for link in self.links for expression in link.expressions)]
 
     @cached_property
     def uses_time(self) -> bool:
@@ -99,10 +107,8 @@ def _symbol_name(name: str, model: Model) -> str:
 
 
 @contextmanager
-def _blaming(part: Model | Coupling) -> Iterator[None]:
+def _blaming(name: str) -> Iterator[None]:
     """Report any failure as a TraceError that names the function and its line."""
-    if unset := [name for name, value in part.parameters.items() if value is REQUIRED]:
-        raise InputError(f"{part.name} needs a value for {unset[0]!r}: call {part.name}({unset[0]}=...).")
     try:
         yield
     except Exception as error:
@@ -110,25 +116,51 @@ def _blaming(part: Model | Coupling) -> Iterator[None]:
         cause = error.__cause__ if isinstance(error.__cause__, TraceError) else error
         reason = str(cause) if isinstance(cause, InputError) else f"{type(cause).__name__}: {cause}"
         frames = traceback.extract_tb(error.__traceback__)
-        line = next((f" at `{frame.line}`" for frame in frames if frame.name == part.name and frame.line), "")
-        raise TraceError(f"{part.name} cannot be traced{line}: {reason}") from error
+        line = next((f" at `{frame.line}`" for frame in frames if frame.name == name and frame.line), "")
+        raise TraceError(f"{name} cannot be traced{line}: {reason}") from error
 
 
 def _call(part: Model | Coupling, positional: Sequence[Any], tape: list[Entry], prefix: str) -> Any:
+    if unset := [name for name, value in part.parameters.items() if value is REQUIRED]:
+        raise TraceError(f"it needs a value for {unset[0]!r}: call {part.name}({unset[0]}=...).")
     keywords = {name: Tracer(tape, ("symbol", f"{prefix}{k}")) for k, name in enumerate(part.parameters)}
     if part.uses_time:
         keywords["t"] = Tracer(tape, ("symbol", TIME.name))
     return part.function(*positional, **keywords)
 
 
+def as_results(returned: Any) -> Sequence[Any]:
+    """Return what a model returned as a sequence of derivatives."""
+    results = returned.tolist() if isinstance(returned, np.ndarray) else returned
+    return results if isinstance(results, tuple | list) else [results]
+
+
+def call_by_name(function: Callable[..., Any], node: Any, t: Any) -> Any:
+    """Call a function with the time, variables and parameters that its arguments are named after."""
+    if isinstance(function, np.ufunc):
+        raise TraceError(
+            f"name the argument of {function.__name__}, as in lambda t: np.{function.__name__}(t)."
+        )
+    names = [x.name for x in inspect.signature(function).parameters.values() if x.default is x.empty]
+    return function(**{name: t if name == "t" else node[name] for name in names})
+
+
+def node_expression(function: Callable[..., Any], model: Model) -> Expr:
+    """Trace a function of one node, as for `call_by_name`."""
+    tape: list[Entry] = []
+    name = getattr(function, "__name__", "function")
+    with _blaming(name):
+        result = call_by_name(function, _End(model, tape, ""), Tracer(tape, ("symbol", TIME.name)))
+        position = position_of(result, tape)
+    return _results(Recording(name, 0, tuple(tape), (("result", position),)))[0][1]
+
+
 def _record_model(model: Model) -> Recording:
     tape: list[Entry] = []
     names = [f"x{k}" for k in range(len(model.variables))]
-    with _blaming(model):
+    with _blaming(model.name):
         results = _call(model, [Tracer(tape, ("symbol", name)) for name in names], tape, "p")
-        if isinstance(results, np.ndarray):
-            results = results.tolist()
-        slopes = [position_of(x, tape) for x in (results if isinstance(results, tuple | list) else [results])]
+        slopes = [position_of(result, tape) for result in as_results(results)]
         if len(slopes) != len(names):
             raise TraceError(
                 f"it returns {len(slopes)} value(s) for its {len(names)} variables "
@@ -140,15 +172,30 @@ def _record_model(model: Model) -> Recording:
 
 def _record_coupling(coupling: Coupling, position: int, model: Model) -> Recording:
     tape: list[Entry] = []
-    with _blaming(coupling):
-        results = _call(coupling, [_End(model, tape, _SOURCE), _End(model, tape, "")], tape, f"c{position}_")
-        if not isinstance(results, Mapping) or not results:
+    with _blaming(coupling.name):
+        own = {name: f"y{position}_{k}" for k, name in enumerate(coupling.variables)}
+        states = [Tracer(tape, ("symbol", symbol)) for symbol in own.values()]
+        if clashes := [name for name in own if name in model.variables or name in model.parameters]:
+            raise TraceError(
+                f"its link variable {clashes[0]!r} has a name that {model.name} uses: rename it."
+            )
+        results = _call(
+            coupling, [_End(model, tape, _SOURCE), _End(model, tape, ""), *states], tape, f"c{position}_"
+        )
+        if not isinstance(results, Mapping) or not results.keys() - own:
             example = f"{{{model.variables[0]!r}: ...}}"
             raise TraceError(f"it must return a dict that names what each input is added to, like {example}.")
-        inputs = tuple((_symbol_name(name, model), position_of(x, tape)) for name, x in results.items())
+        if missing := [name for name in own if name not in results]:
+            raise TraceError(
+                f"it returns no derivative for its link variable {missing[0]!r}. "
+                "If that is a parameter, put it after a `*`."
+            )
+        symbols = {name: _symbol_name(name, model) for name in results if name not in own} | own
+        inputs = tuple((symbol, position_of(results[name], tape)) for name, symbol in symbols.items())
     return Recording(coupling.name, len(coupling.parameters), tuple(tape), inputs)
 
 
+@lru_cache(maxsize=256)
 def _results(recording: Recording) -> tuple[tuple[Symbol, Expr], ...]:
     made: list[Expr] = []
     for name, *args in recording.tape:
@@ -160,12 +207,17 @@ def _results(recording: Recording) -> tuple[tuple[Symbol, Expr], ...]:
     return results
 
 
+def _link(position: int, recording: Recording) -> Link:
+    results = dict(_results(recording))
+    own = {symbol: results.pop(symbol) for symbol in list(results) if symbol.name.startswith("y")}
+    parameters = sympy.symbols(f"c{position}_:{recording.parameters}")
+    return Link(parameters, tuple(results.items()), tuple(own), tuple(own.values()))
+
+
 @lru_cache(maxsize=256)
 def _equations(model: Recording, *couplings: Recording) -> Equations:
     variables, slopes = zip(*_results(model), strict=True)
-    links = tuple(
-        Link(sympy.symbols(f"c{k}_:{each.parameters}"), _results(each)) for k, each in enumerate(couplings)
-    )
+    links = tuple(_link(k, each) for k, each in enumerate(couplings))
     return Equations(variables, sympy.symbols(f"p:{model.parameters}"), slopes, links)
 
 
@@ -182,6 +234,6 @@ def trace(model: Model, couplings: Sequence[Coupling]) -> Equations:
             if first != second:
                 raise TraceError(
                     f"{first.name} gives other equations each time it is called, so it draws random numbers "
-                    "or keeps a state. Pass fixed random values as a parameter."
+                    "or keeps a state. Use the option noise=, or pass fixed random values as a parameter."
                 )
     return equations

@@ -9,12 +9,12 @@ import math
 import operator
 from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import sympy
 
-Expr = sympy.Expr
+Expr: TypeAlias = sympy.Expr
 
 
 class Function(sympy.Function):
@@ -43,7 +43,7 @@ FUNCTIONS: dict[str, type[Function]] = {}
 
 def _define(name: str, partials: Callable[..., Any] | None = None, numeric: Any = None) -> type[Function]:
     members = {"numeric": numeric or getattr(np, name), "partials": partials, "__module__": __name__}
-    FUNCTIONS[name] = type(Function)(name, (Function,), members)
+    FUNCTIONS[name] = type(name, (Function,), members)
     return FUNCTIONS[name]
 
 
@@ -53,18 +53,18 @@ floor, rint = _define("floor"), _define("rint")
 absolute = _define("absolute", lambda x: less(0, x) - less(x, 0))
 minimum = _define("minimum", lambda a, b: (less(a, b), less_equal(b, a)))
 maximum = _define("maximum", lambda a, b: (less(b, a), less_equal(a, b)))
-sqrt = _define("sqrt", lambda x: 1 / (2 * sqrt(x)))
-cbrt = _define("cbrt", lambda x: 1 / (3 * cbrt(x) ** 2))
-power = _define("power", lambda x, y: (y * power(x, y - 1), power(x, y) * log(x)))
-exp = _define("exp", lambda x: exp(x))
+sqrt: Any = _define("sqrt", lambda x: 1 / (2 * sqrt(x)))
+cbrt: Any = _define("cbrt", lambda x: 1 / (3 * cbrt(x) ** 2))
+power: Any = _define("power", lambda x, y: (y * power(x, y - 1), power(x, y) * log(x)))
+exp: Any = _define("exp", lambda x: exp(x))
 expm1 = _define("expm1", exp)
-log = _define("log", lambda x: 1 / x)
+log: Any = _define("log", lambda x: 1 / x)
 log1p = _define("log1p", lambda x: 1 / (1 + x))
 sin = _define("sin", lambda x: cos(x))
-cos = _define("cos", lambda x: -sin(x))
-tanh = _define("tanh", lambda x: 1 - tanh(x) ** 2)
+cos: Any = _define("cos", lambda x: -sin(x))
+tanh: Any = _define("tanh", lambda x: 1 - tanh(x) ** 2)
 sinh = _define("sinh", lambda x: cosh(x))
-cosh = _define("cosh", sinh)
+cosh: Any = _define("cosh", sinh)
 arcsin = _define("arcsin", lambda x: 1 / sqrt(1 - x**2))
 arccos = _define("arccos", lambda x: -1 / sqrt(1 - x**2))
 arctan = _define("arctan", lambda x: 1 / (1 + x**2))

@@ -26,7 +26,7 @@ def _truth(x: Expr) -> Expr:
 
 
 def _sign(x: Expr) -> Expr:
-    return f.where(f.less(0, x), 1, f.where(f.less(x, 0), -1, x))  # zero and NaN stay as they are
+    return f.choose(f.less(0, x), 1, f.choose(f.less(x, 0), -1, x))  # zero and NaN stay as they are
 
 
 def _trunc(x: Expr) -> Expr:
@@ -37,7 +37,7 @@ def _divmod(x: Expr, y: Expr) -> tuple[Expr, Expr]:
     """Return the whole quotient and the remainder. A rounded x / y can be one off: 49 * (1 / 49) < 1."""
     whole = f.floor(x / y)
     rest = x - y * whole
-    ahead = f.where(f.less(y, 0), -rest, rest)
+    ahead = f.choose(f.less(y, 0), -rest, rest)
     shift = f.less_equal(f.absolute(y), ahead) - f.less(ahead, 0)
     return whole + shift, rest - y * shift
 
@@ -61,11 +61,11 @@ UFUNCS: dict[str, Callable[..., Expr]] = {
     "reciprocal": lambda x: 1 / x,
     "hypot": lambda x, y: f.sqrt(x**2 + y**2),
     "fabs": f.absolute,
-    "fmin": lambda a, b: f.where(f.equal(b, b), f.where(f.less(a, b), a, b), a),
-    "fmax": lambda a, b: f.where(f.equal(b, b), f.where(f.less(b, a), a, b), a),
+    "fmin": lambda a, b: f.choose(f.equal(b, b), f.choose(f.less(a, b), a, b), a),
+    "fmax": lambda a, b: f.choose(f.equal(b, b), f.choose(f.less(b, a), a, b), a),
     "sign": _sign,
-    "copysign": lambda x, y: f.where(f.less(y, 0), -1, 1) * f.absolute(x),
-    "heaviside": lambda x, at_zero: f.where(f.equal(x, 0), at_zero, f.maximum(_sign(x), 0)),
+    "copysign": lambda x, y: f.choose(f.less(y, 0), -1, 1) * f.absolute(x),
+    "heaviside": lambda x, at_zero: f.choose(f.equal(x, 0), at_zero, f.maximum(_sign(x), 0)),
     "ceil": lambda x: -f.floor(-x),
     "trunc": _trunc,
     "floor_divide": lambda x, y: _divmod(x, y)[0],
@@ -78,7 +78,7 @@ UFUNCS: dict[str, Callable[..., Expr]] = {
     "logaddexp": _logaddexp,
     "expit": lambda x: 1 / (1 + f.exp(-x)),
     "logit": lambda x: f.log(x / (1 - x)),
-    "exprel": lambda x: f.where(f.equal(x, 0), 1, f.expm1(x) / x),
+    "exprel": lambda x: f.choose(f.equal(x, 0), 1, f.expm1(x) / x),
     "greater": lambda a, b: f.less(b, a),
     "greater_equal": lambda a, b: f.less_equal(b, a),
     "not_equal": lambda a, b: 1 - f.equal(a, b),
@@ -89,7 +89,7 @@ UFUNCS: dict[str, Callable[..., Expr]] = {
     **dict.fromkeys(["logical_xor", "bitwise_xor"], lambda a, b: 1 - f.equal(_truth(a), _truth(b))),
     **dict.fromkeys(["logical_not", "invert"], lambda x: f.equal(x, 0)),
     "where": f.choose,
-    "sinc": lambda x: f.where(f.equal(x, 0), 1, f.sin(math.pi * x) / (math.pi * x)),
+    "sinc": lambda x: f.choose(f.equal(x, 0), 1, f.sin(math.pi * x) / (math.pi * x)),
 }
 
 

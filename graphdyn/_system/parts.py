@@ -15,6 +15,7 @@ from .._errors import InputError
 from .data import frozen
 
 REQUIRED = inspect.Parameter.empty
+ORIENTATION = "orientation"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,6 +87,11 @@ class Model(_Part):
     start: tuple[tuple[float, float], ...]
     angles: tuple[str, ...]
     units: tuple[tuple[str, str], ...]
+    kinds: tuple[tuple[Any, ...], ...] = ()  # of a mix of models: each one's variables, start and parameters
+    noises: tuple[
+        tuple[str, bool], ...
+    ] = ()  # the parameters that are white noise, and if all nodes share it
+    euler_noise: bool = False  # whether the drift is corrected for Euler's steps or for longer ones
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +102,14 @@ class Coupling(_Part):
     ----------
     parameters : mapping
         The value of each parameter.
+    variables : tuple of str
+        The state variables of each link, if it has any.
+    start : tuple of float
+        Their values at time 0, unless `x0` gives others.
     """
+
+    variables: tuple[str, ...] = ()
+    start: tuple[float, ...] = ()
 
 
 def _read_signature(function: Any, decorator: str) -> tuple[tuple[str, ...], dict[str, Any]]:
@@ -179,7 +192,13 @@ def model(  # type: ignore[misc]
     )
 
 
-def coupling(function: Callable[..., Any], /) -> Coupling:
+@overload
+def coupling(function: Callable[..., Any], /, **options: Any) -> Coupling: ...
+@overload
+def coupling(**options: Any) -> Callable[[Callable[..., Any]], Coupling]: ...
+def coupling(  # type: ignore[misc]
+    function: Callable[..., Any] | None = None, /, *, start: Mapping[str, float] | None = None
+) -> Any:
     """Turn a plain NumPy function of an edge's two ends into a coupling.
 
     Parameters
@@ -189,6 +208,12 @@ def coupling(function: Callable[..., Any], /) -> Coupling:
         parameters, then keyword-only parameters; one named ``t`` receives the time. It returns a
         dict. The value under a variable's name is added to that variable's derivative at the
         target, and the value under a node parameter's name is added to that parameter.
+
+        Further positional arguments are state variables of the link, and the dict gives the derivative
+        of each under its name. Each direction of an edge has its own. A keyword-only argument named
+        ``orientation`` receives 1, or -1 when an undirected edge acts from its later node on its earlier.
+    start : mapping, optional
+        The value of a link variable at time 0. The default is 0.
 
     Returns
     -------
@@ -202,10 +227,18 @@ def coupling(function: Callable[..., Any], /) -> Coupling:
     >>> gap_junction(strength=0.2)
     gap_junction(strength=0.2)
     """
+    if function is None:
+        return partial(coupling, start=start)
     ends, shared = _read_signature(function, "coupling")
-    if len(ends) != 2 or ends[0] == "target" or ends[1] == "source":
+    if len(ends) < 2 or ends[0] == "target" or ends[1] == "source":
         name = shared["name"]
         raise InputError(
             f"{name} must take an edge's two ends in order, as in {name}(source, target, *, strength=1)."
         )
-    return Coupling(**shared)
+    if shared["_values"].get(ORIENTATION) is REQUIRED:
+        shared["_values"][ORIENTATION] = 1.0
+    variables, start = ends[2:], start or {}
+    for name in start:
+        _checks.known(name, variables, f"a link variable of {shared['name']}")
+    values = tuple(_checks.number(f"start[{name!r}]", start.get(name, 0)) for name in variables)
+    return Coupling(**shared, variables=variables, start=values)

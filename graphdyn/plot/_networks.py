@@ -15,7 +15,8 @@ from scipy.spatial import KDTree
 from .. import _checks
 from .._errors import InputError
 from .._running.run import Run
-from .._system.layers import Blinking
+from .._system.layers import Blinking, Fixed
+from .._system.timed_layers import Periodic
 from ..metrics._signal import Signal, checked_run, signal
 from . import _panels as p
 from ._layout import edge_positions, layout
@@ -31,22 +32,34 @@ def _edges_over_time(run: Run, position: int, times: np.ndarray) -> list[np.ndar
     """Return a layer's edges that are on at each time, or None if there are too many."""
     layer, nodes = run.network.layers[position], run.network.nodes
     count = layer.graph.number_of_edges
-    if not isinstance(layer, Blinking):
+    if isinstance(layer, Fixed):
         return [edge_positions(layer.graph, nodes)] * len(times) if count <= _MOST_EDGES else None
-    intervals = math.ceil(run.t[-1] * (1 - _ROUNDING) / layer.tau)
-    if layer.p * count > _MOST_EDGES or (1 + layer.p * count) * intervals > _MOST_REPLAYED:
+    switches, on = math.ceil(run.t[-1] * (1 - _ROUNDING) / layer.dwell), _edges_on(layer)
+    by_interval = isinstance(layer, Blinking | Periodic)
+    if on > _MOST_EDGES or (1 + on * by_interval) * switches > _MOST_REPLAYED:
         return None
-    wanted = np.minimum(times * (1 + _ROUNDING) // layer.tau, intervals - 1).astype(int)
     active = run.active_edges(position)
-    active = active[active["interval"].isin(wanted)]
+    if by_interval:
+        wanted = np.minimum(times * (1 + _ROUNDING) // layer.dwell, switches - 1).astype(int)
+        active = active[active["interval"].isin(wanted)]
+        flags = [active["interval"] == interval for interval in wanted]
+    else:
+        flags = [
+            (active["start"] <= t) & (t < active["end"])
+            for t in np.minimum(times, run.t[-1] * (1 - _ROUNDING))
+        ]
     ends = np.column_stack([nodes.get_indexer(active[end]) for end in ("source", "target")])
-    return [ends[active["interval"].to_numpy() == interval] for interval in wanted]
+    return [ends[is_on.to_numpy()] for is_on in flags]
+
+
+def _edges_on(layer: Any) -> float:
+    """Return about the most edges that a layer has on at one time."""
+    return float(layer.graph.number_of_edges * (layer.p if isinstance(layer, Blinking) else 1))
 
 
 def _edge_drawer(ax: Axes, points: np.ndarray, layer: Any) -> Callable[[np.ndarray], None]:
     """Add a layer's artists, and return the function that moves them to given edges."""
-    blinks = isinstance(layer, Blinking)
-    count = layer.graph.number_of_edges * (layer.p if blinks else 1)
+    blinks, count = not isinstance(layer, Fixed), _edges_on(layer)
     colour, width = "#e08a1e" if blinks else "0.6", float(np.clip(12 / math.sqrt(count + 1), 0.2, 1.3))
     (line,) = ax.plot([], [], color=colour, linewidth=width, zorder=1, gid="blinking" if blinks else "fixed")
     heads = PolyCollection([], facecolors=colour, linewidths=0, zorder=1)
@@ -92,7 +105,7 @@ def _scene(
             remarks.append(f"layer {position}: too many edges to draw")
         else:
             layers.append((_edge_drawer(ax, points, layer), edges))
-            remarks += ["orange: blinking edges that are on"] * isinstance(layer, Blinking)
+            remarks += ["orange: blinking edges that are on"] * (not isinstance(layer, Fixed))
     dot: dict[str, Any] = {
         "s": _dot_area(points),
         "edgecolors": "0.25",

@@ -12,8 +12,8 @@ import pandas as pd
 from .. import _checks
 from .._errors import InputError
 from .._running.network import Network, as_network
-from .._running.options import start_table
 from .._running.run import Run
+from .._running.starts import start_table
 from .._statistics import wilson_interval
 from .._sweeping.sweep import sweep
 from .._system.data import positions

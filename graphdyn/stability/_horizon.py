@@ -24,7 +24,7 @@ def checked_times(t_end: Any, transient: Any) -> tuple[float | None, float | Non
 
 def is_autonomous(system: System) -> bool:
     """Return whether the equations are the same at all times."""
-    return not (system.blinking or system.equations.uses_time)
+    return not (system.switching or system.equations.uses_time)
 
 
 def sampling(system: System, rate: float, t_end: float, transient: float | None = None) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def sampling(system: System, rate: float, t_end: float, transient: float | None 
 def horizon(system: System, rate: float, node_rate: float, size: int) -> float:
     """Return an end time, from the network's and a lone node's fastest rates and the perturbations' size."""
     wanted = _SMALL_SYSTEM * min(1, (_SMALL_SIZE / size) ** 0.75) / rate
-    if taus := [layer.tau for layer in system.blinking.values()]:
+    if taus := [layer.dwell for layer in system.switching.values()]:
         wanted = min(max(wanted, _LEAST_SWITCHES * max(taus)), _MOST_SWITCHES * min(taus))
     # Strong coupling is fast, but mixes nothing: the nodes' own time scale sets the least.
     return max(wanted, _LEAST / min(rate, max(node_rate, rate / 300)))

@@ -15,6 +15,7 @@ from .._running.network import Network, as_network, from_system
 from .._running.options import DEFAULTS, make_job
 from .._running.simulate import simulate
 from .._system.parts import Model
+from .._system.support import check_supported
 from . import _growth
 from ._horizon import SETTLING, checked_times, horizon, is_autonomous, sampling
 from ._linearise import tangent_equations, tangent_system
@@ -85,6 +86,7 @@ def lyapunov(
     """
     network, seed = as_network("system", system), _checks.seed(seed)
     base, size = network._system, len(network.nodes) * len(network.variables)
+    check_supported("Linear stability", base)
     k = size if k is None else _checks.count("k", k)
     if k > min(size, _MOST_EXPONENTS):
         raise InputError(

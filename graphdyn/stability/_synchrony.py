@@ -12,6 +12,7 @@ from .._errors import InputError
 from .._running.network import Network
 from .._system.functions import evaluator
 from .._system.layers import Fixed
+from .._system.support import check_supported
 from .._system.system import System
 from ._linearise import at_synchrony, input_strength, synchronous
 from ._pilot import lone_node, sample_values
@@ -37,6 +38,7 @@ def not_identical(parameter: str) -> InputError:
 
 def vanishing_layers(system: System) -> tuple[bool, ...]:
     """Return for each layer whether its coupling is zero between nodes in the same state."""
+    check_supported("Linear stability", system)
     states = draw_starts(replace(system, nodes=system.nodes[:1]), np.arange(64, dtype=np.uint64))
     values = sample_values(system, states, np.random.default_rng(0))
     with np.errstate(all="ignore"):

@@ -37,7 +37,7 @@ def test_changing_a_table_or_running_again_leaves_the_run_alone(run):
 def test_unknown_variables_and_layers_are_refused(run):
     with pytest.raises(gd.InputError, match="'v' is not a variable"):
         run["v"]
-    with pytest.raises(gd.InputError, match="blinking layer"):
+    with pytest.raises(gd.InputError, match="layer that switches"):
         run.active_edges(0)
 
 

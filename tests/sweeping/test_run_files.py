@@ -127,7 +127,7 @@ def test_any_equations_come_back_exactly(reloaded, still, tree):
 
 def test_the_stored_form_leaves_out_no_field_of_a_system():
     # A new one must be added to Describer.system and to the maker of "Network", or be derived from these.
-    stored, derived = {"model", "layers", "nodes"}, {"equations", "values", "members", "tangents"}
+    stored, derived = {"model", "layers", "nodes"}, {"equations", "values", "members", "tangents", "watches"}
     assert {field.name for field in dataclasses.fields(System)} == stored | derived
 
 

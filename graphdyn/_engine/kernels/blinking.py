@@ -11,6 +11,7 @@ from .elementary import log_of_normal, maximum
 from .lanes import (
     WIDTH,
     Numbers,
+    Vector,
     Vectors,
     any_lane,
     as_number,
@@ -33,6 +34,14 @@ from .randomness import STRIDE, mix
 _ONE_BITS = 0x3FF0000000000000
 
 
+@inlined
+def bound_step(control: Vectors, last: Vector, following: Vector) -> None:
+    """Take note of a layer's switches on either side of now."""
+    barrier = control[c.BARRIER]
+    control[c.BARRIER] = where(following < barrier * (1 - c.SAME_TIME), following, barrier)
+    control[c.ANCHOR] = maximum(control[c.ANCHOR], last)
+
+
 def tick(control: Vectors, clock: Vectors) -> None:
     """Find a layer's interval, its random stream and the switches on either side of now."""
     tau = clock[c.TAU]
@@ -40,9 +49,7 @@ def tick(control: Vectors, clock: Vectors) -> None:
     clock[c.CHANGED] = as_number(invert(interval == clock[c.INTERVAL]))
     clock[c.INTERVAL] = interval
     clock[c.STREAM] = from_bits(mix(to_bits(clock[c.KEY]) + to_bits(interval + 2.0**52) * STRIDE))
-    switch, barrier = (interval + 1.0) * tau, control[c.BARRIER]
-    control[c.BARRIER] = where(switch < barrier * (1 - c.SAME_TIME), switch, barrier)
-    control[c.ANCHOR] = maximum(control[c.ANCHOR], interval * tau)
+    bound_step(control, interval * tau, (interval + 1.0) * tau)
 
 
 def draw_masks(masks: Vectors, words: int, changed: Vectors, stream: Vectors, p_digits: Vectors) -> None:

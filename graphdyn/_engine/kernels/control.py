@@ -1,6 +1,6 @@
 """The rows of the control table, which has a column for each lane and is how kernels talk to each other.
 
-A single run fills all the columns alike. The rows of each blinking layer and the model's constants
+A single run fills all the columns alike. The layers' clocks and the model's constants
 follow those named here.
 """
 
@@ -23,12 +23,15 @@ PROPOSAL, LAST_LOG_ERROR, GROWTH_CAP = range(21, 24)
 ATTEMPTS, MARK = range(24, 26)  # free steps tried since the time MARK
 
 SKEWED = 26  # steps taken since the perturbations were last made orthonormal
+NOISE_KEY, LONGEST_DELAY = range(27, 29)  # given with each run
 
-ROWS = 27
+ROWS = 29
 
-# A blinking layer's rows, counted from its first.
-TAU, SKIP_SCALE, P_DIGITS, KEY, INTERVAL, CHANGED, STREAM = range(7)
-CLOCK_ROWS = 7
+# The clock of a layer that switches or has a delay, counted from its first row.
+TAU, SKIP_SCALE, P_DIGITS, RATE_ON, RATE_OFF, DELAY, KEY = range(7)
+INTERVAL = 7  # negative in a new run
+CHANGED, STREAM, LAST, NEXT = range(8, 12)
+CLOCK_ROWS = 12
 
 # Values of STATUS. A lane whose status is above RUNNING takes the next run.
 IDLE, RUNNING, VACANT, FINISHED, STOPPED, NOT_FINITE, STALLED, CRAWLING = map(float, range(8))

@@ -66,15 +66,16 @@ def sample_is_due(control: Vectors) -> Vector:
 
 def advance(
     control: Vectors,
-    budget: Numbers,
+    remaining: Numbers,
     refill: Numbers,
     switch: Numbers,
     attempt: Numbers,
     record: Numbers,
     conclude: Numbers,
 ) -> None:
-    """Step until all runs have ended, one pauses or the budget of steps is spent."""
-    for _ in range(budget[0]):
+    """Step until all runs have ended, one pauses or no steps remain of this slice."""
+    while remaining[0] > 0:
+        remaining[0] -= 1
         if any_lane(control[STATUS] > RUNNING):
             run(refill)
         running = control[STATUS] == RUNNING

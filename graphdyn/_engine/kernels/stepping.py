@@ -77,12 +77,14 @@ def combine(
         ahead[i + 2], ahead[i + 3] = fma(h, s2, base[i + 2]), fma(h, s3, base[i + 3])
 
 
-def hold_padding(now: Vectors, state: Vectors, error: Vectors, rows: int, blocks: int, real: Vectors) -> None:
-    """Undo the step at the nodes that only fill up a single run's last vector."""
-    for row in range(rows):
-        last = (row + 1) * blocks - 1
-        now[last] = where(real[0] > 0.0, now[last], state[last])
-        error[last] = where(real[0] > 0.0, error[last], 0.0)
+def hold_padding(
+    now: Vectors, state: Vectors, error: Vectors, lasts: Numbers, real: Vectors, count: int
+) -> None:
+    """Undo the step at the nodes and arcs that only fill up a single run's last vector of each variable."""
+    for k in range(count):
+        last = lasts[k]
+        now[last] = where(real[k] > 0.0, now[last], state[last])
+        error[last] = where(real[k] > 0.0, error[last], 0.0)
 
 
 def accept_if_finite(control: Vectors, now: Vectors, size: int, lanes: int) -> None:
@@ -104,9 +106,9 @@ def accept_if_accurate(
     now: Vectors,
     error: Vectors,
     size_limits: Numbers,
+    components: int,
+    segments: Numbers,
     rows: int,
-    nodes: int,
-    blocks: int,
     lanes: int,
 ) -> None:
     """Judge a controlled step by the root mean square of its errors, each over its tolerance.
@@ -118,7 +120,8 @@ def accept_if_accurate(
     worst = squares = poison = splat(0.0)
     for row in range(rows):
         least, most = splat(size_limits[2 * row]), splat(size_limits[2 * row + 1])
-        for i in range(row * blocks, (row + 1) * blocks):
+        first = segments[2 * row]
+        for i in range(first, first + (segments[2 * row + 1] * lanes + WIDTH - 1) // WIDTH):
             size = minimum(maximum(maximum(absolute(state[i]), absolute(now[i])), least), most)
             ratio = absolute(error[i]) / fma(size, rtol, atol)
             worst = maximum(worst, ratio)
@@ -130,8 +133,7 @@ def accept_if_accurate(
         for lane in range(WIDTH):
             worst = maximum(worst, splat(lane_of(worsts, lane)))
             squares += lane_of(sums, lane)
-    components = float(rows * nodes)
-    worst = maximum(worst / min(math.sqrt(components), _MOST_DILUTION), sqrt(squares / components))
+    worst = maximum(worst / min(math.sqrt(components), _MOST_DILUTION), sqrt(squares / float(components)))
     control[c.ERROR] = worst
     control[c.ACCEPT] = as_number((control[c.STATUS] == c.RUNNING) & (worst <= 1.0))
 

@@ -101,6 +101,25 @@ def sum_listed(
             totals[target] = fma(value, weights[arcs[slot]], totals[target])
 
 
+def open_gates(
+    gates: Vectors,
+    blocks: int,
+    spare: int,
+    length: Numbers,
+    targets: Numbers,
+    arcs: Numbers,
+    owners: Numbers,
+    weights: Numbers,
+    lanes: int,
+) -> None:
+    """Give every arc of the graph its present weight, from the list of those that are on."""
+    for i in range(blocks):
+        gates[i] = zero(gates)
+    for slot in range(length[0] * WIDTH):
+        if targets[slot] < spare:
+            flat(gates)[owners[arcs[slot]] * lanes + slot % lanes] += weights[arcs[slot]]
+
+
 def sum_masked(
     sums: Vectors,
     values: Vectors,

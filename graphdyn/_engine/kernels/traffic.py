@@ -3,18 +3,42 @@
 import math
 
 from . import control as c
-from .lanes import WIDTH, Numbers, Vectors, any_lane, as_number, flat, inlined, invert, lane_of, splat, where
+from .lanes import (
+    WIDTH,
+    Numbers,
+    Vector,
+    Vectors,
+    any_lane,
+    as_number,
+    flat,
+    inlined,
+    invert,
+    lane_of,
+    splat,
+    where,
+)
 from .programs import run, sample_is_due
 
 
 @inlined
 def _copy_out(
-    out: Numbers, at: int, source: Vectors, rows: int, nodes: int, blocks: int, lane: int, lanes: int
+    out: Numbers, at: int, source: Vectors, segments: Numbers, rows: int, lane: int, lanes: int
 ) -> None:
     numbers = flat(source)
     for row in range(rows):
-        for node in range(nodes):
-            out[at + row * nodes + node] = numbers[row * blocks * WIDTH + node * lanes + lane]
+        first, count = segments[2 * row] * WIDTH + lane, segments[2 * row + 1]
+        for k in range(count):
+            out[at + k] = numbers[first + k * lanes]
+        at += count
+
+
+@inlined
+def dense_weight(dense: Numbers, term: int, degree: int, fraction: Vector) -> Vector:
+    """Return a stage's weight in the interpolant, at a fraction of the step."""
+    weight = splat(0.0)
+    for power in range(degree):
+        weight = (weight + dense[(term + 1) * degree - 1 - power]) * fraction
+    return weight
 
 
 def refill(
@@ -23,20 +47,19 @@ def refill(
     setting_rows: int,
     fields: Vectors,
     state: Vectors,
-    node_data: Numbers,
-    field_starts: Numbers,
-    field_rows: int,
     state_size: int,
-    nodes: int,
-    blocks: int,
+    data: Numbers,
+    run_size: int,
+    segments: Numbers,
+    rows: int,
     lanes: int,
     runs: int,
     next_run: Numbers,
 ) -> None:
     """Write each ended run's control column back to its settings, and give its lane the next run.
 
-    `node_data` holds each run's start and per-node constants; `field_starts` says where in `fields`
-    each of its rows goes. The start comes first, and is copied on to `state`.
+    `data` holds `run_size` numbers for each run: its start, then its per-node constants. `segments`
+    says where in `fields` they go. The start is copied on to `state`.
     """
     cells, numbers = flat(control), flat(fields)
     for lane in range(lanes):
@@ -53,10 +76,12 @@ def refill(
             for row in range(setting_rows):
                 cells[row * WIDTH + column] = settings[new * setting_rows + row]
             cells[c.STATUS * WIDTH + column] = status
-        for row in range(field_rows):
-            to, start = field_starts[row] * WIDTH + lane, (new * field_rows + row) * nodes
-            for node in range(blocks * WIDTH // lanes):
-                numbers[to + node * lanes] = node_data[start + min(node, nodes - 1)]
+        at = new * run_size
+        for row in range(rows):
+            first, count = segments[2 * row] * WIDTH + lane, segments[2 * row + 1]
+            for k in range((count * lanes + WIDTH - 1) // WIDTH * WIDTH // lanes):
+                numbers[first + k * lanes] = data[at + min(k, count - 1)]
+            at += count
     for i in range(state_size):
         state[i] = fields[i]
 
@@ -72,9 +97,9 @@ def record(
     dense: Numbers,
     terms: int,
     degree: int,
+    sample_size: int,
+    segments: Numbers,
     rows: int,
-    nodes: int,
-    blocks: int,
     lanes: int,
 ) -> None:
     """Write out the samples that the accepted step covers. `interpolate` fills `between` from `weights`."""
@@ -90,17 +115,14 @@ def record(
         if any_lane(inside):
             fraction = where(inside, (control[c.NEXT_SAMPLE] - control[c.T]) / control[c.H], 0.0)
             for term in range(terms):
-                weight = splat(0.0)
-                for power in range(degree):
-                    weight = (weight + dense[(term + 1) * degree - 1 - power]) * fraction
-                weights[term] = weight
+                weights[term] = dense_weight(dense, term, degree, fraction)
             run(interpolate)
         slots = control[c.RUN] * window + control[c.RECORDED] - control[c.OFFSET]
         for lane in range(lanes):
             if lane_of(as_number(due), lane) > 0.0:
                 source = between if lane_of(as_number(inside), lane) > 0.0 else now
-                at = int(lane_of(slots, lane)) * rows * nodes
-                _copy_out(samples, at, source, rows, nodes, blocks, lane, lanes)
+                at = int(lane_of(slots, lane)) * sample_size
+                _copy_out(samples, at, source, segments, rows, lane, lanes)
         recorded = control[c.RECORDED] + as_number(due)
         left = control[c.SAMPLES] - recorded
         inner = recorded * control[c.SPACING] + control[c.FIRST_SAMPLE]

@@ -1,0 +1,103 @@
+"""One run by SciPy's implicit methods, on the compiled right-hand side and the exact Jacobian."""
+
+import math
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .evaluator import Evaluator
+from .jacobian import jacobian
+from .kernels import control as c
+from .problem import Problem
+from .schedule import Schedule
+
+STIFF_METHODS = {"bdf": "BDF", "radau": "Radau"}
+_SLICE_SECONDS = 0.05
+_LARGEST_DENSE = 100  # below this, a dense factorisation is the quicker
+_LEAST_RTOL = 2.3e-14  # SciPy's
+
+
+class StiffBatch:
+    """A single run behind the interface of `batch.Batch`."""
+
+    def __init__(
+        self, problem: Problem, schedule: Schedule, seed: int, start: np.ndarray, window: int, limit: int
+    ) -> None:
+        self._problem, self._schedule, self._shape = problem, schedule, (-1, problem.nodes)
+        self._evaluate = Evaluator(problem, seed)
+        self.samples, self.settings = np.empty((1, window, start.size)), schedule.settings[None].copy()
+        self._row = self.settings[0]
+        self._row[c.LIMIT], self._row[c.STATUS] = limit, c.RUNNING
+        self._steps = self._integrate(start)
+
+    def _slope(self, t: float, state: np.ndarray) -> np.ndarray:
+        return self._evaluate(t, state.reshape(self._shape)).ravel()
+
+    def _solver(self, t: float, state: np.ndarray) -> Any:
+        """Return a solver that runs up to the next switch."""
+        import scipy.integrate
+
+        schedule = self._schedule
+        barrier, layers = self._evaluate.switch(t, schedule.t_end), self._evaluate.active_arcs()
+
+        def derivative(t: float, state: np.ndarray) -> Any:
+            matrix = jacobian(self._problem.system, t, state.reshape(self._shape), layers)
+            return matrix.toarray() if state.size <= _LARGEST_DENSE else matrix
+
+        limits = dict(rtol=max(schedule.rtol, _LEAST_RTOL), atol=self._row[c.ATOL], max_step=self._row[c.DT])
+        method = getattr(scipy.integrate, STIFF_METHODS[schedule.method])
+        return method(self._slope, t, state, barrier, jac=derivative, **limits)
+
+    def _integrate(self, state: np.ndarray) -> Iterator[None]:
+        """Yield after every step and every sample."""
+        row, schedule, solver = self._row, self._schedule, None
+        while row[c.T] < schedule.t_end:
+            try:
+                if solver is None or solver.status == "finished":
+                    solver = self._solver(row[c.T], state)
+                solver.step()
+            except (ValueError, RuntimeError):  # the factorisation met a NaN
+                row[c.ERROR] = math.inf
+            if solver is None or solver.status == "failed" or row[c.ERROR] or not np.isfinite(solver.y).all():
+                row[c.STATUS] = c.STALLED
+                return
+            row[c.T], state, interpolant = solver.t, solver.y, None
+            while (k := int(row[c.RECORDED])) < schedule.samples and (
+                t := schedule.times(k, k + 1)[0]
+            ) <= solver.t:
+                interpolant = interpolant or solver.dense_output()
+                self.samples[0, k - int(row[c.OFFSET])] = state if t == solver.t else interpolant(t)
+                row[c.RECORDED] += 1
+                if k + 1 < schedule.samples:
+                    yield
+            row[c.PROPOSAL] = solver.step_size
+            row[c.ATTEMPTS] += 1
+            if row[c.T] < schedule.t_end:
+                yield
+        row[c.STATUS] = c.FINISHED
+
+    def advance(self) -> bool:
+        """Step for a moment, and return whether there is more to do."""
+        deadline = time.perf_counter() + _SLICE_SECONDS
+        with np.errstate(all="ignore"):
+            while self._row[c.STATUS] == c.RUNNING and not self.paused() and time.perf_counter() < deadline:
+                next(self._steps, None)
+        return bool(self._row[c.STATUS] == c.RUNNING)
+
+    def progress(self) -> float:
+        """Return the share of the run that is done."""
+        return float(self._row[c.T] / self._row[c.T_END])
+
+    def paused(self) -> dict[int, int]:
+        """Return how many samples the run has recorded, if it is paused."""
+        return {0: int(self._row[c.RECORDED])} if self._row[c.RECORDED] >= self._row[c.LIMIT] else {}
+
+    def resume(self, run: int, limit: int, offset: int = 0) -> None:
+        """Let the run go on to `limit` samples, writing sample `offset` at the start of its window."""
+        self._row[c.LIMIT], self._row[c.OFFSET] = limit, offset
+
+    def stop(self, run: int) -> None:
+        """End the run."""
+        self._row[c.STATUS] = c.STOPPED

@@ -1,0 +1,72 @@
+"""The calls that watch for events, and the log that they fill."""
+
+from typing import Any
+
+import numpy as np
+
+from .._system.equations import TIME
+from .calls import Call, Program, vectors
+from .codegen import Generated
+from .field import Field
+from .kernels import control as c
+from .kernels import events
+from .kernels.lanes import WIDTH
+
+_ROOM = 2**14  # entries, beyond those that one step can add
+
+
+class Watcher:
+    """Logs the events of a field's runs. `calls` come after a step is judged."""
+
+    def __init__(self, field: Field, remaining: np.ndarray, state: np.ndarray, *interpolant: Any) -> None:
+        self._field, problem = field, field.problem
+        watches, constants = problem.system.watches, len(problem.plan.fields)
+        self._log = np.empty((_ROOM + len(watches) * field.blocks * WIDTH, events.LEADING + field.rows))
+        self._logged = np.zeros(1, np.int64)
+        self.calls: list[Call] = []
+        for number, (watch, kernel) in enumerate(zip(watches, problem.plan.events, strict=True)):
+            values, scratch, watched = (
+                vectors(2 * field.blocks),
+                vectors(2 + field.rows + constants),
+                vectors(field.blocks),
+            )
+            watched.reshape(-1, field.lanes)[: problem.nodes] = np.frombuffer(watch.nodes, bool)[:, None]
+            probe = self._evaluation(kernel, 1, scratch[1:], scratch[2:], scratch[2 + field.rows :], scratch)
+            per_node = field.fields[field.size :]
+            self.calls += [
+                self._evaluation(kernel, field.blocks, field.control[c.T :], state, per_node, values),
+                self._evaluation(
+                    kernel,
+                    field.blocks,
+                    field.control[c.T_NEXT :],
+                    field.now,
+                    per_node,
+                    values[field.blocks :],
+                ),
+                Call(
+                    events.locate,
+                    *(field.control, remaining, self._log.ravel(), self._logged, _ROOM),
+                    *(number, watch.direction, watch.stops, watched, values, Program([probe]), scratch),
+                    *(per_node, constants, field.rows, field.blocks, field.lanes, state, *interpolant),
+                ),
+            ]
+
+    def _evaluation(
+        self,
+        kernel: Generated,
+        blocks: int,
+        time: np.ndarray,
+        state: np.ndarray,
+        per_node: np.ndarray,
+        out: np.ndarray,
+    ) -> Call:
+        plan = self._field.problem.plan
+        buffers = {**self._field.buffers, TIME: time}
+        for symbols, rows in [(plan.variables, state), (plan.fields, per_node)]:
+            buffers |= {symbol: rows[k * blocks :] for k, symbol in enumerate(symbols)}
+        return Call(kernel.source, blocks, *(buffers[symbol] for symbol in kernel.inputs), out)
+
+    def drain(self) -> np.ndarray:
+        """Empty the log, whose rows are the run, the event, the time, the node and its variables."""
+        entries, self._logged[0] = self._log[: self._logged[0]].copy(), 0
+        return entries

@@ -1,0 +1,96 @@
+"""Jobs in the engine's hands: their states laid out flat on the way in, and made into Runs on the way out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .._engine.batch import Batch
+from .._engine.kernels import control as c
+from .._engine.starts import draw_starts
+from .._engine.stiff import STIFF_METHODS, StiffBatch
+from .options import Job
+from .run import Run
+from .starts import constant_past, longest_delay
+
+
+def _fill_starts(jobs: Sequence[Job], seeds: np.ndarray) -> np.ndarray:
+    starts = np.array([job.start for job in jobs])
+    if (missing := np.isnan(starts)).any():
+        if jobs[0].network.node.kinds:  # which model a node has may differ from job to job
+            drawn = np.concatenate(
+                [draw_starts(job.network._system, seeds[k : k + 1]) for k, job in enumerate(jobs)]
+            )
+        else:
+            drawn = draw_starts(jobs[0].network._system, seeds)
+        np.copyto(starts, drawn, where=missing)
+    return starts
+
+
+def most_at_once(job: Job, lanes: int) -> int | None:
+    """Return how many jobs like this one a batch can take, if there is a limit."""
+    return 1 if job.schedule.method in STIFF_METHODS else lanes if job.network._system.delays else None
+
+
+class Launch:
+    """A `batch` of jobs of one structure, and the Runs that its samples make."""
+
+    def __init__(
+        self, jobs: Sequence[Job], seeds: Sequence[int], lanes: int, window: int, limit: int
+    ) -> None:
+        self._jobs, self._seeds, first = jobs, seeds, jobs[0]
+        words = np.array(seeds, np.uint64)
+        self.starts = _fill_starts(jobs, words)
+        flat = self.starts.reshape(len(jobs), -1)
+        if first.link_start is not None:
+            flat = np.hstack([flat, [job.link_start for job in jobs]])
+        problems, schedules = [job.network._problem for job in jobs], [job.schedule for job in jobs]
+        self.batch: Batch | StiffBatch
+        if first.schedule.method in STIFF_METHODS:
+            self.batch = StiffBatch(problems[0], schedules[0], seeds[0], flat[0], window, limit)
+            return
+        pasts = [
+            job.past or constant_past(start, job.schedule.t_start, longest_delay(job.network))
+            for job, start in zip(jobs if first.network._system.delays else [], self.starts, strict=False)
+        ]
+        self.batch = Batch(problems, schedules, words, flat, pasts, lanes=lanes, window=window, limit=limit)
+
+    def run(self, k: int, samples: np.ndarray, offset: int = 0, start: np.ndarray | None = None) -> Run:
+        """Return a job's Run from some of its flat samples, the first of which has the number `offset`."""
+        job, start = self._jobs[k], self.starts[k] if start is None else start
+        nodes, system = samples[:, : start.size].reshape(len(samples), *start.shape), job.network._system
+        if system.absent is not None:
+            nodes[:, system.absent] = start[system.absent] = np.nan
+        network = job.network._unwatched or job.network
+        run = Run(network, self._seeds[k], "ok", job.point, job.schedule, nodes, offset, start)
+        if job.link_start is not None:
+            run._links = samples[:, start.size :]
+        if isinstance(self.batch, Batch):
+            if system.delays:
+                run._past = self.batch.past(k)
+            if system.watches and len(samples):
+                self._add_events(k, run, self.batch)
+        return run
+
+    def _add_events(self, k: int, run: Run, batch: Batch) -> None:
+        schedule, end = run._schedule, batch.settings[k]
+        if end[c.STATUS] == c.FINISHED and end[c.T_END] < schedule.t_end:
+            run.status, run._schedule = "stopped", replace(schedule, stopped_at=float(end[c.T_END]))
+        entries, times = batch.events(k), run.t
+        wanted = (entries[:, 1] >= min(schedule.events_from, times[-1] * (1 - 1e-13))) & (
+            entries[:, 1] <= times[-1]
+        )
+        run._events, run._event_names = (
+            entries[wanted],
+            tuple(w.name for w in self._jobs[k].network._system.watches),
+        )
+
+
+def first_samples(run: Run, count: int) -> Run:
+    """Return a run stopped after its first samples."""
+    short = replace(run, status="stopped", _samples=run._samples[:count])
+    if run._links is not None:
+        short._links = run._links[:count]
+    if run._events is not None:
+        short._events = run._events[run._events[:, 1] <= short.t[-1]]
+    return short

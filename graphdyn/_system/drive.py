@@ -1,0 +1,46 @@
+"""An external input to chosen nodes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import topologies as tp
+
+from .. import _checks
+from .._errors import InputError
+from .data import chosen_labels
+from .equations import call_by_name
+from .layers import Fixed
+from .parts import coupling
+
+
+def drive(nodes: Iterable[Any] | Mapping[Any, float], inputs: Mapping[str, Any]) -> Fixed:
+    """Return a layer that drives some nodes from outside. It is a self-loop on each of them.
+
+    Parameters
+    ----------
+    nodes : sequence or mapping
+        The labels of the driven nodes, or a mapping from each to a factor on its input.
+    inputs : mapping
+        For each variable or node parameter, what is added to it: a number, or a function whose
+        arguments are named ``t`` or after the node's variables and parameters.
+
+    Returns
+    -------
+    Fixed
+
+    Examples
+    --------
+    >>> pacemaker = gd.drive([0], {"theta": lambda t, theta: np.sin(2 * t - theta)})
+    >>> gd.Network(gd.models.kuramoto(), pacemaker, nodes=[0, 1]).rhs(np.pi / 4, [0, 0])
+    array([1., 0.])
+    """
+    if not isinstance(inputs, Mapping) or not inputs:
+        raise InputError(f"inputs must be a mapping such as {{'x': lambda t: np.sin(t)}}, not {inputs!r}.")
+    labels, given = chosen_labels(nodes), dict(inputs)
+    factors = _checks.finite_array("nodes", list(nodes.values())) if isinstance(nodes, Mapping) else None
+
+    def drive(source: Any, target: Any, *, t: Any) -> dict[str, Any]:
+        return {name: call_by_name(x, target, t) if callable(x) else x for name, x in given.items()}
+
+    loops = range(len(labels))
+    return Fixed(tp.Topology(labels, loops, loops, factors, directed=True), coupling(drive))

@@ -1,0 +1,133 @@
+"""Noise, as an input that is constant over each step.
+
+A Runge-Kutta step of order 2 or more then converges to the Stratonovich solution (Wong and Zakai,
+1965), and Euler's to the Itô one. The other reading is had by correcting the drift.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from sympy import Add, Rational, Symbol
+
+from .. import _checks
+from .._errors import InputError
+from .data import frozen, per_node
+from .equations import Equations, node_expression
+from .functions import Expr
+from .system import System
+
+_CALCULI = ("ito", "stratonovich")
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Noise:
+    """One Wiener process W at each node, which adds strength * dW to some variables.
+
+    Parameters
+    ----------
+    strengths : mapping
+        For each variable, a number, per-node data, or a function whose arguments are named after the
+        node's variables and parameters, or ``t``.
+    calculus : {"ito", "stratonovich"}, optional
+        How to read a strength that depends on the state. It must then be stated.
+    common : bool
+        Give all nodes the same process, in place of independent ones.
+
+    Examples
+    --------
+    >>> noise = gd.Noise({"x": lambda x: 0.1 * x}, calculus="ito")
+    >>> gd.simulate(gd.models.lorenz(), t_end=1, dt=0.001, noise=noise, seed=1).options["method"]
+    'heun'
+    """
+
+    strengths: dict[str, Any]
+    calculus: str | None
+    common: bool
+
+    def __init__(
+        self, strengths: Mapping[str, Any], calculus: str | None = None, *, common: bool = False
+    ) -> None:
+        if not isinstance(strengths, Mapping) or not strengths:
+            raise InputError(
+                f"strengths must map variables to their noise, as in {{'x': 0.1}}, not {strengths!r}."
+            )
+        if calculus is not None:
+            _checks.known(calculus, _CALCULI, "a calculus")
+        own = {
+            name: x if callable(x) else frozen(f"The noise on {name!r}", x) for name, x in strengths.items()
+        }
+        vars(self).update(strengths=own, calculus=calculus, common=bool(common))
+
+
+def as_processes(noise: Any) -> list[Noise]:
+    """Return the option `noise` as a list; a plain mapping gives each variable a process of its own."""
+    if isinstance(noise, Mapping):
+        return [Noise({name: strength}) for name, strength in noise.items()]
+    processes = [noise] if isinstance(noise, Noise) else noise
+    if not isinstance(processes, list | tuple) or not all(isinstance(each, Noise) for each in processes):
+        raise InputError(
+            f"noise must be a mapping such as {{'x': 0.1}}, a gd.Noise or a list of them, not {noise!r}."
+        )
+    return list(processes)
+
+
+_Process = tuple[Symbol, tuple[tuple[Symbol, Expr], ...], str | None]
+
+
+@lru_cache
+def _noisy(
+    equations: Equations, parameters: tuple[Symbol, ...], processes: tuple[_Process, ...], by_euler: bool
+) -> Equations:
+    slopes = dict(zip(equations.variables, equations.slopes, strict=True))
+    fed = {name for link in equations.links for name, _ in link.inputs} - set(slopes)
+    for white, strengths, calculus in processes:
+        for variable, strength in strengths:
+            if strength.free_symbols & fed:
+                raise InputError("A noise strength cannot read a parameter that a coupling feeds.")
+            pull = Add(*(other * strength.diff(name) for name, other in strengths))
+            if calculus is None and strength.free_symbols & set(slopes):
+                raise InputError(
+                    "This noise depends on the state, so say how to read it: "
+                    "gd.Noise({...}, calculus='ito') or calculus='stratonovich'."
+                )
+            correction = Rational((calculus == "stratonovich") - (not by_euler), 2)
+            slopes[variable] += strength * white + correction * pull
+    return replace(equations, parameters=parameters, slopes=tuple(slopes.values()))
+
+
+def with_noise(system: System, processes: Sequence[Noise], by_euler: bool) -> System:
+    """Return the system with white noise as further node parameters, which the engine draws each step."""
+    model, equations = system.model, system.equations
+    named: dict[str, Any] = {}
+
+    def parameter(name: str, value: Any) -> Symbol:
+        named[name] = value
+        return Symbol(f"p{len(equations.parameters) + len(named) - 1}")
+
+    traced, whites = [], []
+    for number, process in enumerate(processes):
+        strengths = []
+        for name, strength in process.strengths.items():
+            _checks.known(name, model.variables, f"a variable of {model.name} (a key of noise)")
+            made = (
+                node_expression(strength, model)
+                if callable(strength)
+                else parameter(f"noise{number}_{name}", strength)
+            )
+            strengths.append((equations.variables[model.variables.index(name)], made))
+        whites.append((f"noise{number}", process.common))
+        traced.append((parameter(f"noise{number}", 0.0), tuple(strengths), process.calculus))
+    added = [Symbol(f"p{len(equations.parameters) + k}") for k in range(len(named))]
+    values = {
+        symbol: per_node(name, value, system.nodes)
+        for symbol, (name, value) in zip(added, named.items(), strict=True)
+    }
+    node_values = {symbol: system.values[symbol] for symbol in equations.parameters}
+    return replace(
+        system,
+        model=replace(model, _values=model._values | named, noises=tuple(whites), euler_noise=by_euler),
+        equations=_noisy(equations, (*equations.parameters, *added), tuple(traced), by_euler),
+        values=node_values | values | system.values,
+    )

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import graphdyn as gd
+import topologies as tp
+
+
+@gd.model
+def linear(x, w, *, rate=0.0):
+    return rate * x, 0.0
+
+
+def many(rate=0.0, nodes=10_000):
+    return gd.Network(linear(rate=rate), nodes=range(nodes))
+
+
+@pytest.mark.parametrize("dt", [1.0, 0.3, 0.01])
+def test_a_wiener_process_has_unit_variance_at_any_step(dt):
+    end = gd.simulate(many(), 1, dt=dt, x0={"x": 5, "w": 0}, noise={"x": 1, "w": 1}, samples=1, seed=1).final
+    assert stats.kstest(end["x"], "norm", (5, 1)).pvalue > 0.001
+    assert abs(np.corrcoef(end["x"], end["w"])[0, 1]) < 0.04
+
+
+@pytest.mark.parametrize("dt", [0.1, 0.01])
+def test_ornstein_uhlenbeck_variance(dt):
+    run = gd.simulate(many(-2), 8, transient=3, samples=6, dt=dt, noise={"x": 3}, seed=2)
+    assert run["x"].to_numpy().var() == pytest.approx(3**2 / 4, rel=0.03)
+
+
+@pytest.mark.parametrize(("method", "order"), [("euler", 0.5), ("heun", 1.0)])
+@pytest.mark.parametrize("calculus", ["ito", "stratonovich"])
+def test_strong_order_on_geometric_brownian_motion(method, order, calculus):
+    noise, steps, errors = gd.Noise({"x": lambda x: 0.8 * x, "w": 1}, calculus), 2.0 ** -np.arange(5, 10), []
+    for dt in steps:
+        options = dict(x0={"x": 1, "w": 0}, samples=1, seed=3, noise=noise, method=method)
+        end = gd.simulate(many(0.3, 2000), 1, dt=dt, **options).final
+        errors.append(np.abs(end["x"] - np.exp(0.3 - 0.32 * (calculus == "ito") + 0.8 * end["w"])).mean())
+    assert np.polyfit(np.log(steps), np.log(errors), 1)[0] == pytest.approx(order, abs=0.1)
+
+
+def test_common_noise_is_one_process_and_strengths_go_by_node():
+    net, noise = many(nodes=11), gd.Noise({"x": np.arange(11.0)}, common=True)
+    end = gd.simulate(net, 1, dt=0.1, x0={"x": 0}, noise=noise, seed=1).final["x"]
+    assert end[1] != 0
+    np.testing.assert_allclose(end, np.arange(11) * end[1])
+
+
+def test_a_continued_run_keeps_its_noise():
+    options = dict(dt=0.01, noise={"x": 0.5}, seed=1)
+    rest = gd.simulate(gd.models.lorenz(), 0.7, x0=gd.simulate(gd.models.lorenz(), 0.3, **options))
+    assert rest.final.equals(gd.simulate(gd.models.lorenz(), 0.7, **options).final)
+
+
+def test_pieces_shorter_than_a_step_draw_afresh():
+    run = gd.simulate(many(), 0.25, dt=1, x0={"x": 0}, noise={"x": 1}, samples=1, seed=1)
+    for t_end in (0.5, 0.75, 1):
+        run = gd.simulate(many(), t_end, x0=run, samples=1)
+    assert run.final["x"].var() == pytest.approx(1, rel=0.05)
+
+
+def test_noise_on_a_blinking_network_replays(replays, tmp_path):
+    net = gd.Network(linear(rate=-1), gd.Blinking(tp.ring(11), gd.couplings.diffusive("x"), p=0.3, tau=0.025))
+    noise = [gd.Noise({"x": lambda x: np.sin(x)}, "ito"), gd.Noise({"w": 0.2}, common=True)]
+    replays(net, tmp_path, t_end=1, dt=0.01, samples=20, noise=noise)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (dict(noise={"x": 1}), "needs a fixed step"),
+        (dict(noise={"x": 1}, dt=0.1, method="dopri5"), "method='heun'"),
+        (dict(noise={"v": 1}, dt=0.1), "'v' is not a variable"),
+        (dict(noise={"x": lambda x: x}, dt=0.1), "calculus='ito'"),
+        (dict(noise=0.1, dt=0.1), "noise must be a mapping"),
+    ],
+)
+def test_bad_noise_is_refused(options, message):
+    with pytest.raises(gd.InputError, match=message):
+        gd.simulate(linear, 1, **options)

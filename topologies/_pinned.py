@@ -1,0 +1,48 @@
+"""Pinning control as a graph: a leader that acts on chosen nodes."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ._convert import as_topology
+from ._errors import TopologyError
+from ._topology import Topology
+
+
+def pinned(graph: Any, nodes: Iterable[Any], gain: float = 1.0, leader: Hashable = "leader") -> Topology:
+    """Return the graph with one more node, which acts on the pinned nodes and is itself left alone.
+
+    Under a diffusive coupling the leader's free motion is the reference that the network is to follow.
+    The nonzero Laplacian eigenvalues are those of the graph's Laplacian grounded at the pinned nodes.
+
+    Parameters
+    ----------
+    graph : graph-like
+    nodes : sequence
+        The labels of the pinned nodes.
+    gain : float
+        The weight of the leader's edges.
+    leader : label
+        The new node, which comes last.
+
+    Examples
+    --------
+    >>> import topologies as tp
+    >>> tp.pinned(tp.path(2), [0], gain=3).to_frame()
+       source target  weight
+    0       0      1     1.0
+    1       1      0     1.0
+    2  leader      0     3.0
+    """
+    graph = as_topology(graph).to_directed()
+    labels = list(nodes) if isinstance(nodes, Iterable) and not isinstance(nodes, str) else [nodes]
+    places = np.unique(graph.nodes.get_indexer(pd.Index(labels, tupleize_cols=False)))
+    if not labels or places[0] < 0:
+        raise TopologyError(f"nodes must be one or more of the graph's labels, not {labels!r}.")
+    if leader in graph.nodes:
+        raise TopologyError(f"The graph already has a node {leader!r}: give leader= another label.")
+    added = np.full(len(places), len(graph)), places, np.full(len(places), gain)
+    edges = (np.concatenate(pair) for pair in zip(graph.edge_arrays(), added, strict=True))
+    return Topology([*graph.nodes.tolist(), leader], *edges, directed=True)
