@@ -65,7 +65,7 @@ def main() -> None:
     chosen = options(__doc__)
     grid = {"joined": ["v1", "v2"], "r0": [0, 6, 12.5, 25], "R": np.arange(2000, 1499, -50)}
     if chosen.quick:
-        grid = {"joined": ["v1"], "r0": [12.5], "R": [1800, 1775]}
+        grid = {"joined": ["v1"], "r0": [12.5], "R": [1800]}
     laid = laid_out_wave()
 
     def nudged(rng: np.random.Generator) -> np.ndarray:

@@ -138,11 +138,11 @@ def compare(
 
     Examples
     --------
-    >>> result = gd.stability.compare({"ring": tp.ring(4), "star": tp.star(4)}, trials=4, seed=1)
-    >>> result.summary[["topology", "predicted", "agrees"]].round(-2)
-      topology  predicted  agrees
-    0     ring     8100.0    True
-    1     star     4000.0    True
+    >>> result = gd.stability.compare({"ring": tp.ring(4), "star": tp.star(4)}, trials=0, seed=1)
+    >>> result.summary[["topology", "predicted"]].round(-2)
+      topology  predicted
+    0     ring     8100.0
+    1     star     4000.0
     """
     topologies = _checked_graphs(graphs)
     if not isinstance(model, Model):

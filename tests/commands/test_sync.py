@@ -23,10 +23,10 @@ def sync(graphdyn, capsys):
 
 
 def test_the_default_is_the_circuit_in_ohms(sync):
-    (row,) = sync("star:3", "--trials", "4", "--out", "new/folder", "--seed", "1", "--json")
-    assert (row["topology"], row["lambda2"]) == ("star:3", pytest.approx(1))
-    assert row["predicted"] == pytest.approx(4025, rel=0.03)
-    assert row["measured"] == pytest.approx(4025, rel=0.1)
+    (row,) = sync("path:2", "--trials", "4", "--out", "new/folder", "--seed", "1", "--json")
+    assert (row["topology"], row["lambda2"]) == ("path:2", pytest.approx(2))
+    assert row["predicted"] == pytest.approx(2 * 4025, rel=0.03)
+    assert row["measured"] == pytest.approx(2 * 4025, rel=0.1)
     table = pd.read_csv("new/folder/sync.csv")
     assert table.query("amplitude > 5.5")["outcome"].isin(["other attractor", "apart"]).all()
     assert table["outcome"].eq("other attractor").sum() == row["other_attractor"] > 0
