@@ -83,7 +83,10 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     ...     gd.cnn.read_image(f"{folder}/dark.png")
     array([[1., 1.]])
     """
-    return _darkness(read_picture(Path(path)))
+    try:
+        return _darkness(read_picture(Path(path)))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
 
 
 def outputs(run: Run, shape: tuple[int, int]) -> np.ndarray:

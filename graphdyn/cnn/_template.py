@@ -133,6 +133,8 @@ def read_template(path: str | os.PathLike[str]) -> Template:
     try:
         parts = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
         template = _from_parts(parts)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
     except UnicodeError:
         raise InputError(f"{path}: this is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
