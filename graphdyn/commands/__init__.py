@@ -8,6 +8,7 @@ import typer
 
 from .. import __version__
 from ._reporting import reporting_errors
+from .cnn import cnn
 from .info import info
 from .sync import sync
 from .wta import wta
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (wta, sync, info):
+for command in (wta, sync, cnn, info):
     app.command()(command)
 
 
