@@ -22,10 +22,10 @@ def _jax():
     return jax, jax.numpy
 
 
-def compile_c(equations):
+def compile_c(equations, **options):
     """Compile a jitcode problem away from the project, whose pyproject.toml its build would read."""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        equations.compile_C()
+        equations.compile_C(**options)
 
 
 def _wta_parts(shape):
