@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from . import spares
+from . import spares, team
 from .calls import Call, Program
 from .evaluator import is_stiff
 from .field import Field
@@ -57,6 +57,7 @@ class Batch:
         lanes: int,
         window: int,
         limit: int,
+        threads: int = 1,
     ) -> None:
         problem, schedule, runs = problems[0], schedules[0], len(problems)
         self.settings = np.hstack(
@@ -77,7 +78,8 @@ class Batch:
         }
         self._controlled = schedule.dt is None
         work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
-        reusable = work <= spares.MOST_BYTES and not problem.system.delays
+        threads = threads if starts.shape[1] >= team.LEAST_NUMBERS else 1
+        reusable = threads == 1 and work <= spares.MOST_BYTES and not problem.system.delays
         self._key = reusable and (
             problem.structure,
             schedule.method,
@@ -86,7 +88,7 @@ class Batch:
             *capacities.values(),
         )
         self._stepper = stepper = (reusable and spares.take(self._key)) or Stepper(
-            Field(problem, lanes, capacities), METHODS[schedule.method], self._controlled
+            Field(problem, lanes, capacities), METHODS[schedule.method], self._controlled, threads
         )
         field = stepper.field
         if field.history:
@@ -119,7 +121,8 @@ class Batch:
         """Step for a moment, and return whether there is more to do. After that, only read the results."""
         stepper, began = self._stepper, time.perf_counter()
         stepper.remaining[0] = self._budget
-        self._advance()
+        with stepper.team.assisting():
+            self._advance()
         elapsed = time.perf_counter() - began
         if stepper.watcher:
             entries = stepper.watcher.drain()

@@ -68,12 +68,16 @@ class Call:
     """A kernel with its arguments, compiled for their types on first use.
 
     An argument is an integer, None, a flat array (a pointer to numbers) or a two-dimensional
-    array from `vectors` (a pointer to vectors, one a row).
+    array from `vectors` (a pointer to vectors, one a row). The first may be a `range`, which
+    becomes the two bounds of a loop that threads can divide.
     """
 
     def __init__(self, kernel: Kernel, *arguments: Any) -> None:
         kinds: list[Any] = []
         words = []
+        self.is_divisible = isinstance(arguments[0], range)
+        if self.is_divisible:
+            arguments = arguments[0].start, arguments[0].stop, *arguments[1:]
         for argument in arguments:
             if isinstance(argument, np.ndarray):
                 assert argument.flags.c_contiguous
@@ -86,7 +90,7 @@ class Call:
                 kinds.append(None if argument is None else int)
                 words.append(argument or 0)
         self.words = [_address(kernel, tuple(kinds)), len(words) + 2, *words]
-        self._arguments = arguments  # keeps alive the memory that `words` points into
+        self.keeps: list[Any] = [arguments]  # the memory that `words` points into
 
     def callable(self) -> Callable[[], None]:
         """Return a Python function that makes this call."""

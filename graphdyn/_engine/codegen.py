@@ -127,8 +127,9 @@ _STAGE = "step, ahead, base, earlier, offsets, weights, terms"
 class _Loop:
     """A kernel under construction: one loop over vectors, in which each output is written its own way."""
 
-    def __init__(self, leading: str, count: str) -> None:
+    def __init__(self, leading: str, count: str, bounds: str = "first, last") -> None:
         self._leading, self._count, self._writer = leading, count, _Writer()
+        self._bounds = bounds
         self._formulas: dict[Symbol, Expr] = {}
         self._before: list[str] = []
         self._results: list[str] = []
@@ -167,7 +168,7 @@ class _Loop:
         inputs = tuple(sorted(set().union(*(each.free_symbols for each in self._formulas.values())), key=str))
         loop = [f"{symbol}_ = {read(symbol)}" for symbol in inputs if symbol not in uniform]
         body = [f"{symbol}_ = {symbol}[0]" for symbol in inputs if symbol in uniform]
-        body += [*self._before, f"count = {self._count}", "for i in range(count):"]
+        body += [*self._before, f"count = {self._count}", f"for i in range({self._bounds}):"]
         body += [f"    {line}" for line in loop + self._writer.lines + self._results]
         names = ", ".join([self._leading, *map(str, inputs), *map(str, self._formulas)])
         source = f"{_HEADER}def kernel({names}):\n" + "".join(f"    {line}\n" for line in body)
@@ -176,14 +177,14 @@ class _Loop:
 
 def node_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
     """Return a kernel that evaluates the formulas at every node."""
-    loop = _Loop("blocks", "blocks")
+    loop = _Loop("first, last, blocks", "blocks")
     loop.store(formulas)
     return loop.finish(uniform)
 
 
 def slope_kernel(slopes: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
     """Return a kernel that evaluates the slopes at every node, and takes the next stage."""
-    loop = _Loop("blocks", "blocks")
+    loop = _Loop("first, last, blocks", "blocks")
     loop.advance(slopes)
     return loop.finish(uniform)
 
@@ -204,7 +205,7 @@ def edge_kernel(
         index = "arcs" if symbol in data else "targets" if on_node(symbol) == symbol else "sources"
         return f"{symbol}[i]" if symbol in own else f"pick({symbol}, {index}[i])"
 
-    loop = _Loop("blocks, length, sources, targets, arcs", "length[0]")
+    loop = _Loop("blocks, length, sources, targets, arcs", "length[0]", "count")
     loop.sum_at_targets(sums)
     if slopes:
         loop.advance(slopes)

@@ -13,6 +13,7 @@ from .codegen import Generated
 from .jacobian import ActiveArcs
 from .kernels import sums
 from .kernels.lanes import WIDTH
+from .layout import Layout
 from .plan import GATE, WEIGHT
 from .problem import Problem
 from .switching import ArcList, Switcher
@@ -80,6 +81,8 @@ class Edges:
 
     def sum_calls(self, total: np.ndarray, feature: np.ndarray) -> list[Call]:
         """Return the calls that sum a feature over the edges into each node."""
+        if self._wiring.listed and not self._wiring.switches:
+            return self._fixed_calls(total, feature)
         return [self._sum_call(total, feature), *self._gain_calls(total)]
 
     def kernel_calls(
@@ -122,14 +125,25 @@ class Edges:
         if self._masks is not None:
             edges = self._masks, wiring.members, *wiring.by_first_end, self._weights
             return Call(sums.sum_masked, *buffers, wiring.nodes, *edges, size, wiring.ways == 1 or None)
-        if not wiring.listed:
-            return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
-        runs, targets, sources, _ = wiring.by_target
-        return Call(sums.sum_fixed, *buffers, runs, targets, sources, self._weights_by_target, len(runs) // 3)
+        return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
+
+    def _fixed_calls(self, total: np.ndarray, feature: np.ndarray) -> list[Call]:
+        (stencils, runs, targets, sources, _), weights = self._layout
+        buffers = self._by_node(total), self._by_node(feature)
+        calls = [Call(sums.sum_fixed, range(len(runs) // 4), *buffers, runs, targets, sources, weights)]
+        if stencils:
+            calls.append(
+                Call(
+                    sums.sum_stencils, range(len(stencils[0]) // 4), total.ravel(), feature.ravel(), *stencils
+                )
+            )
+        return calls
 
     @cached_property
-    def _weights_by_target(self) -> np.ndarray | None:
-        return None if self._weights is None else self._weights[self._wiring.by_target[-1]]
+    def _layout(self) -> tuple[Layout, np.ndarray | None]:
+        own_weights = self._weights is self._wiring.arcs[2]  # with no per-edge data folded into them
+        layout = self._wiring.by_target(with_stencils=self._lanes == 1 and own_weights)
+        return layout, None if self._weights is None else self._weights[layout.arcs]
 
     @cached_property
     def _all_arcs(self) -> ArcList:

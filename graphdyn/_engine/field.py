@@ -145,7 +145,7 @@ class Field:
 
     def _node_call(self, kernel: Generated, *leading: Any, outputs: list[np.ndarray]) -> Call:
         inputs = (self.buffers[symbol] for symbol in kernel.inputs)
-        return Call(kernel.source, self.blocks, *leading, *inputs, *outputs)
+        return Call(kernel.source, range(self.blocks), self.blocks, *leading, *inputs, *outputs)
 
     def _add_layer(self, position: int, layer: LayerPlan, capacity: int) -> Edges:
         edges = Edges(self.problem, position, self.control, self.lanes, self.blocks, capacity)

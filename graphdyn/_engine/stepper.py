@@ -11,6 +11,7 @@ from .kernels.history import stop_at_kinks
 from .kernels.lanes import WIDTH
 from .kernels.tangents import orthonormalise
 from .methods import Method
+from .team import Team
 from .watching import Watcher
 
 
@@ -20,8 +21,9 @@ class Stepper:
     A step leads from `state` to the field's `now`, and between steps the two are equal.
     """
 
-    def __init__(self, field: Field, method: Method, controlled: bool) -> None:
+    def __init__(self, field: Field, method: Method, controlled: bool, threads: int) -> None:
         self.field, self._method, size = field, method, field.size
+        self.team = team = Team(threads)
         self.state, self._scratch, self._zeros = vectors(size), vectors(size), vectors(size)
         self._all_slopes = vectors(size * len(method.weights))
         self._slopes = [self._all_slopes[k * size :] for k in range(len(method.weights))]
@@ -33,11 +35,7 @@ class Stepper:
         self._interpolant = self.state, self._all_slopes, used * size, *self._dense
         weights = vectors(len(used))
         between = Stage(self._scratch, self.state, self._all_slopes, used * size, weights, len(used))
-        self._between = (
-            self._scratch,
-            Program([Call(stepping.combine, field.control, size, *between)]),
-            weights,
-        )
+        self._between = self._scratch, Program(team.shared([self._combine(between)])), weights
         counts = field.problem.counts
         self._layout = sum(counts), field.segments.ravel(), len(counts), field.lanes
 
@@ -46,8 +44,8 @@ class Stepper:
         )
         plan = Call(stepping.plan_controlled_step if controlled else stepping.plan_fixed_step, field.control)
         judging = self._judging_calls(controlled) + (self.watcher.calls if self.watcher else [])
-        self.attempt = Program([plan, *field.on_step, *self._stage_calls(), *judging])
-        self.conclude = Program(self._concluding_calls(controlled))
+        self.attempt = Program(team.shared([plan, *field.on_step, *self._stage_calls(), *judging]))
+        self.conclude = Program(team.shared(self._concluding_calls(controlled)))
         delays = field.problem.system.delays if controlled else {}
         kinks = [
             Call(stop_at_kinks, field.control, field.clock(k))
@@ -56,7 +54,7 @@ class Stepper:
         ]
         # A reused first slope is out of date after a switch, and missing in a new run.
         renewal = self._slope_calls(0, self._scratch, self._zeros, [0]) if method.last_is_first else []
-        self.switch = Program(field.on_switch + kinks + renewal)
+        self.switch = Program(team.shared(field.on_switch + kinks + renewal))
 
     def record(self, samples: np.ndarray) -> Program:
         """Return the program that writes samples to an array of run x sample x number."""
@@ -73,14 +71,14 @@ class Stepper:
     ) -> list[Call]:
         return self.field.slope_calls(self._slopes[k], self._stage(ahead, base, weights[:-1], weights[-1]))
 
-    def _combine(self, ahead: np.ndarray, base: np.ndarray, weights: Sequence[float]) -> Call:
-        return Call(stepping.combine, self.field.control, self.field.size, *self._stage(ahead, base, weights))
+    def _combine(self, stage: Stage) -> Call:
+        return Call(stepping.combine, range(self.field.size // stepping.UNROLL), self.field.control, *stage)
 
     def _stage_calls(self) -> list[Call]:
         field, method, calls = self.field, self._method, []
         for k, (time, weights) in enumerate(method.stages):
             if k == 0 and method.last_is_first:
-                calls.append(self._combine(field.now, self.state, weights))
+                calls.append(self._combine(self._stage(field.now, self.state, weights)))
             else:
                 calls += self._slope_calls(k, field.now, self.state, weights)
             if field.history or field.problem.system.equations.uses_time:
@@ -88,7 +86,9 @@ class Stepper:
         if method.last_is_first and method.error:
             return calls + self._slope_calls(len(method.stages), self._scratch, self._zeros, method.error)
         calls += self._slope_calls(len(method.stages), field.now, self.state, method.weights)
-        return calls + ([self._combine(self._scratch, self._zeros, method.error)] if method.error else [])
+        return calls + (
+            [self._combine(self._stage(self._scratch, self._zeros, method.error))] if method.error else []
+        )
 
     def _judging_calls(self, controlled: bool) -> list[Call]:
         field, calls = self.field, []
@@ -110,9 +110,11 @@ class Stepper:
     def _concluding_calls(self, controlled: bool) -> list[Call]:
         field, control, size = self.field, self.field.control, self.field.size
         calls = [field.history.remember(self.remaining, *self._interpolant)] if field.history else []
-        calls.append(Call(stepping.keep_accepted, control, self.state, field.now, size))
+        calls.append(Call(stepping.keep_accepted, range(size), control, self.state, field.now))
         if self._method.last_is_first:
-            calls.append(Call(stepping.keep_accepted, control, self._slopes[0], self._slopes[-1], size))
+            calls.append(
+                Call(stepping.keep_accepted, range(size), control, self._slopes[0], self._slopes[-1])
+            )
         calls.append(Call(stepping.move_on, control))
         if tangents := field.problem.system.tangents:
             rows, layout = len(field.problem.plan.variables), (field.problem.nodes, field.blocks, field.lanes)

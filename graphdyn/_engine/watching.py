@@ -64,7 +64,7 @@ class Watcher:
         buffers = {**self._field.buffers, TIME: time}
         for symbols, rows in [(plan.variables, state), (plan.fields, per_node)]:
             buffers |= {symbol: rows[k * blocks :] for k, symbol in enumerate(symbols)}
-        return Call(kernel.source, blocks, *(buffers[symbol] for symbol in kernel.inputs), out)
+        return Call(kernel.source, range(blocks), blocks, *(buffers[symbol] for symbol in kernel.inputs), out)
 
     def drain(self) -> np.ndarray:
         """Empty the log, whose rows are the run, the event, the time, the node and its variables."""

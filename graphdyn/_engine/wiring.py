@@ -14,13 +14,12 @@ from .._system.data import arcs
 from .._system.layers import Blinking, Fixed, Layer
 from .._system.timed_layers import Listing, Periodic, Scheduled
 from .kernels.lanes import WIDTH
-from .kernels.sums import GROUP
+from .layout import Layout, lay_out
 
 # The rule that picks a way to draw is part of what a seed means: changing it changes every sequence.
 _LEAST_P_FOR_MASKS = 1 / 32
 _MOST_EDGES_FOR_MASKS = 2**22
 _MOST_EDGES_WORTH_LISTING = 2**16
-_WINDOW = 1024
 
 
 def _starts(rows: np.ndarray, size: int) -> np.ndarray:
@@ -28,27 +27,14 @@ def _starts(rows: np.ndarray, size: int) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=size))])
 
 
-def _grouped(rows: np.ndarray, columns: np.ndarray, size: int) -> scipy.sparse.csr_array:
-    """Sort pairs by row, then column; the matrix's data is each pair's place in the input."""
-    return scipy.sparse.csr_array((np.arange(len(rows)), (rows, columns)), shape=(size, size))
-
-
-def _in_groups(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Put rows of equal length side by side, `GROUP` at a time, so that their sums overlap in time.
-
-    Return, for each run of equal rows, their length, full groups and leftover rows; then the order
-    of the rows, and of their entries.
-    Rows are only reordered within a window, which keeps their reads and writes close together.
-    """
-    lengths = np.diff(starts)
-    keys = np.arange(len(lengths)) // _WINDOW * (lengths.max() + 1) + lengths
-    rows = np.argsort(keys, kind="stable")
-    _, firsts, counts = np.unique(keys[rows], return_index=True, return_counts=True)
-    run_lengths = lengths[rows[firsts]]
-    groups = np.column_stack([run_lengths, counts // GROUP, counts % GROUP]).ravel()
-    ends = np.cumsum(lengths[rows])
-    order = np.arange(starts[-1]) + np.repeat(starts[rows + 1] - ends, lengths[rows])
-    return groups, rows.astype(np.int32), order
+def _grouped(
+    rows: np.ndarray, columns: np.ndarray, size: int, kept: np.ndarray | None = None
+) -> scipy.sparse.csr_array:
+    """Sort the kept pairs by row, then column; the matrix's data is each pair's place in the input."""
+    places = np.arange(len(rows), dtype=np.int32)
+    if kept is not None and not kept.all():  # the second copy of a self-loop is not
+        places, rows, columns = places[kept], rows[kept], columns[kept]
+    return scipy.sparse.csr_array((places, (rows, columns)), shape=(size, size))
 
 
 class Wiring:
@@ -57,6 +43,7 @@ class Wiring:
     def __init__(self, layer: Layer, members: np.ndarray | None, nodes: int, per_arc: bool) -> None:
         self.layer, self.graph, self.nodes = layer, layer.graph, nodes
         self._members = members
+        self._layouts: dict[bool, Layout] = {}
         self.ways = 1 if self.graph.directed else 2
         self.edges = self.graph.number_of_edges
         self.switches = not isinstance(layer, Fixed)
@@ -126,14 +113,13 @@ class Wiring:
             return weights
         return self.layer.weights.repeat(self.ways) * (1 if weights is None else weights[self.owners])
 
-    @cached_property
-    def by_target(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The layout of `sums.sum_fixed`: its groups, targets and sources, and the places in `arcs`."""
-        sources, targets, weights = self.arcs
-        real = np.arange(len(sources)) if weights is None else np.flatnonzero(weights)  # a self-loop once
-        matrix = _grouped(targets[real], sources[real], self.nodes)
-        groups, rows, order = _in_groups(matrix.indptr.astype(np.int64))
-        return groups, rows, matrix.indices[order].astype(np.int32), real[matrix.data[order]]
+    def by_target(self, with_stencils: bool) -> Layout:
+        """Return the arcs laid out for summing, with or without looking for stencils."""
+        if with_stencils not in self._layouts:
+            sources, targets, weights = self.arcs
+            matrix = _grouped(targets, sources, self.nodes, None if weights is None else weights != 0)
+            self._layouts[with_stencils] = lay_out(matrix, weights, with_stencils)
+        return self._layouts[with_stencils]
 
     @cached_property
     def by_first_end(self) -> tuple[np.ndarray, np.ndarray]:

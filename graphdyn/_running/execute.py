@@ -7,6 +7,7 @@ import numpy as np
 
 from .._engine.batch import Batch
 from .._engine.kernels import control as c
+from .._engine.team import available_cores
 from .._errors import InputError
 from .failures import failure
 from .launch import Launch, first_samples, most_at_once
@@ -35,7 +36,10 @@ def _until_stop(job: Job, run: Run) -> Run:
 def execute(
     jobs: Sequence[Job], seeds: Sequence[int], lanes: int = 1, report: Report | None = None
 ) -> list[Run | Exception]:
-    """Run jobs of one structure. `report` is told now and then how many are done, and may raise to cancel."""
+    """Run jobs of one structure. `report` is told now and then how many are done, and may raise to cancel.
+
+    A sweep, which gives one, has its own threads. Without one, a large run takes every core.
+    """
     size, results = most_at_once(jobs[0], lanes) or len(jobs), list[Run | Exception]()
 
     def tell(done: float) -> None:
@@ -44,13 +48,15 @@ def execute(
 
     for first in range(0, len(jobs), size):
         own = slice(first, first + size)
-        results += _execute(jobs[own], seeds[own], lanes, tell)
+        results += _execute(jobs[own], seeds[own], lanes, tell, 1 if report else available_cores())
     return results
 
 
-def _execute(jobs: Sequence[Job], seeds: Sequence[int], lanes: int, report: Report) -> list[Run | Exception]:
+def _execute(
+    jobs: Sequence[Job], seeds: Sequence[int], lanes: int, report: Report, threads: int
+) -> list[Run | Exception]:
     samples = jobs[0].schedule.samples
-    launch = Launch(jobs, seeds, lanes, samples, _FIRST_STOP_CHECK if jobs[0].stop else samples + 1)
+    launch = Launch(jobs, seeds, lanes, samples, _FIRST_STOP_CHECK if jobs[0].stop else samples + 1, threads)
     batch, decided = launch.batch, dict[int, Run | Exception]()
 
     def so_far(k: int, recorded: int) -> Run | Exception:
@@ -85,7 +91,7 @@ def checked(result: Run | Exception) -> Run:
 
 def execute_in_parts(job: Job, seed: int, size: int) -> Iterator[Run]:
     """Run one job, and yield its samples `size` at a time."""
-    launch = Launch([job], [seed], 1, size, size)
+    launch = Launch([job], [seed], 1, size, size, available_cores())
     batch, start, offset, going = launch.batch, launch.starts[0], 0, True
     while going:
         going = batch.advance()

@@ -36,7 +36,7 @@ class Launch:
     """A `batch` of jobs of one structure, and the Runs that its samples make."""
 
     def __init__(
-        self, jobs: Sequence[Job], seeds: Sequence[int], lanes: int, window: int, limit: int
+        self, jobs: Sequence[Job], seeds: Sequence[int], lanes: int, window: int, limit: int, threads: int = 1
     ) -> None:
         self._jobs, self._seeds, first = jobs, seeds, jobs[0]
         words = np.array(seeds, np.uint64)
@@ -53,7 +53,9 @@ class Launch:
             job.past or constant_past(start, job.schedule.t_start, longest_delay(job.network))
             for job, start in zip(jobs if first.network._system.delays else [], self.starts, strict=False)
         ]
-        self.batch = Batch(problems, schedules, words, flat, pasts, lanes=lanes, window=window, limit=limit)
+        self.batch = Batch(
+            problems, schedules, words, flat, pasts, lanes=lanes, window=window, limit=limit, threads=threads
+        )
 
     def run(self, k: int, samples: np.ndarray, offset: int = 0, start: np.ndarray | None = None) -> Run:
         """Return a job's Run from some of its flat samples, the first of which has the number `offset`."""

@@ -1,6 +1,5 @@
 """Keeping threads or an executor busy with batches, with a progress bar and a prompt answer to Ctrl-C."""
 
-import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +8,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
+from .._engine.team import available_cores
 from .batching import batch_size, batches, lanes_for
 from .executors import Remote
 from .measuring import Keep, Measurer, Outcome, Row
@@ -16,11 +16,6 @@ from .measuring import Keep, Measurer, Outcome, Row
 _POLL_SECONDS = 0.2
 _MOST_ROWS, _MOST_SHIPPED_ROWS = 512, 8192
 _PACED_SECONDS = 0.7  # for one batch, whose runs cannot be stored or shown until it ends
-
-
-def available_cores() -> int:
-    """Return the number of cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers:

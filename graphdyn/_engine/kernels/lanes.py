@@ -245,6 +245,28 @@ def add_at(_: Any, sums: Any, index: Any, vector: Any) -> Any:
     return types.none(sums, index, vector), generate
 
 
+def _vector_at(builder: Any, numbers: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(numbers, [index]), Lanes("float").llvm.as_pointer())
+
+
+@intrinsic
+def load_from(_: Any, numbers: Any, index: Any) -> Any:
+    """Return the vector that starts at any plain float."""
+    signature = Lanes("float")(numbers, types.intp)
+    return signature, lambda _, builder, __, args: builder.load(_vector_at(builder, *args), align=8)
+
+
+@intrinsic
+def store_from(_: Any, numbers: Any, index: Any, vector: Any) -> Any:
+    """Write a vector where `load_from` would read it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _vector_at(builder, *args[:2]), align=8)
+        return context.get_dummy_value()
+
+    return types.none(numbers, types.intp, vector), generate
+
+
 @intrinsic
 def leading_zeros(_: Any, word: Any) -> Any:
     """Return how many bits stand above a plain word's highest set bit."""

@@ -55,8 +55,9 @@ def set_stage_time(control: Vectors, fraction: Vectors) -> None:
 
 
 def combine(
+    first: int,
+    last: int,
     control: Vectors,
-    size: int,
     ahead: Vectors,
     base: Vectors,
     slopes: Vectors,
@@ -66,7 +67,7 @@ def combine(
 ) -> None:
     """Set ahead = base + h times a weighted sum of slopes, where no slope kernel does it in passing."""
     h = control[c.H]
-    for block in range(size // UNROLL):
+    for block in range(first, last):
         i = block * UNROLL
         s0 = s1 = s2 = s3 = splat(0.0)
         for term in range(terms):
@@ -170,14 +171,14 @@ def watch_progress(control: Vectors) -> None:
         control[c.ATTEMPTS] = where(checked, 0.0, control[c.ATTEMPTS])
 
 
-def keep_accepted(control: Vectors, kept: Vectors, tried: Vectors, size: int) -> None:
+def keep_accepted(first: int, last: int, control: Vectors, kept: Vectors, tried: Vectors) -> None:
     """Make both buffers hold what was tried where the step was accepted, and what was kept elsewhere."""
     accepted = control[c.ACCEPT] > 0.0
     if any_lane(invert(accepted)):
-        for i in range(size):
+        for i in range(first, last):
             kept[i] = tried[i] = where(accepted, tried[i], kept[i])
     else:
-        for i in range(size):
+        for i in range(first, last):
             kept[i] = tried[i]
 
 

@@ -9,7 +9,10 @@ from .lanes import (
     fma,
     from_bits,
     inlined,
+    load_from,
+    splat,
     spread_top_bit,
+    store_from,
     to_bits,
     zero,
 )
@@ -24,20 +27,50 @@ def _add(total: Vector, value: Vector, weights: Numbers, arc: int) -> Vector:
     return fma(value, weights[arc], total)
 
 
+def sum_stencils(
+    first: int, last: int, sums: Numbers, values: Numbers, runs: Numbers, offsets: Numbers, weights: Numbers
+) -> None:
+    """Sum over runs of consecutive nodes whose arcs have the same offsets and weights, as in a lattice.
+
+    This is for a single run, in which a vector holds consecutive nodes. Each row of `runs` has the first
+    node, the count of at least `GROUP` vectors, and where its offsets start and end.
+    """
+    for run in range(first, last):
+        start, count = runs[4 * run], runs[4 * run + 1]
+        for done in range(0, count, GROUP * WIDTH):
+            node = start + min(done, count - GROUP * WIDTH)  # the last group overlaps the one before
+            s0 = s1 = s2 = s3 = splat(0.0)
+            for tap in range(runs[4 * run + 2], runs[4 * run + 3]):
+                at, weight = node + offsets[tap], weights[tap]
+                s0, s1 = (
+                    fma(load_from(values, at), weight, s0),
+                    fma(load_from(values, at + WIDTH), weight, s1),
+                )
+                s2 = fma(load_from(values, at + 2 * WIDTH), weight, s2)
+                s3 = fma(load_from(values, at + 3 * WIDTH), weight, s3)
+            store_from(sums, node, s0)
+            store_from(sums, node + WIDTH, s1)
+            store_from(sums, node + 2 * WIDTH, s2)
+            store_from(sums, node + 3 * WIDTH, s3)
+
+
 def sum_fixed(
+    begin: int,
+    end: int,
     sums: Vectors,
     values: Vectors,
     runs: Numbers,
     targets: Numbers,
     sources: Numbers,
     weights: Numbers,
-    size: int,
 ) -> None:
-    """Sum over a listed graph, whose targets come in `size` runs of equal in-degree, `GROUP` at a time."""
-    row = first = 0
-    for run in range(size):
-        degree = runs[3 * run]
-        for _ in range(runs[3 * run + 1]):
+    """Sum over a listed graph, whose targets come in runs of equal in-degree, `GROUP` at a time.
+
+    Each row of `runs` has the degree, the count of targets, and where they and their arcs start.
+    """
+    for run in range(begin, end):
+        degree, count, row, first = runs[4 * run], runs[4 * run + 1], runs[4 * run + 2], runs[4 * run + 3]
+        for _ in range(count // GROUP):
             s0 = s1 = s2 = s3 = zero(sums)
             for arc in range(first, first + degree):
                 s0 = _add(s0, values[sources[arc]], weights, arc)
@@ -51,7 +84,7 @@ def sum_fixed(
                 s3,
             )
             row, first = row + GROUP, first + GROUP * degree
-        for _ in range(runs[3 * run + 2]):
+        for _ in range(count % GROUP):
             total = zero(sums)
             for arc in range(first, first + degree):
                 total = _add(total, values[sources[arc]], weights, arc)

@@ -1,0 +1,78 @@
+"""Sharing one call's loop between threads, for a single large run.
+
+A call that can be shared takes the bounds of its loop as its first two arguments, and its iterations
+are independent, so the result does not depend on who does which. Threads take pieces as they come
+free, so one that the system has put aside holds up nothing but its own piece.
+"""
+
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from .lanes import Numbers, inlined
+from .programs import pointer, run
+
+# The board that the threads share. Each cell has a cache line to itself.
+LEFT, UNFINISHED, PIECES, OPEN = range(0, 32, 8)
+BOARD_SIZE = 32
+_IS_X86 = binding.get_process_triple().startswith("x86")
+
+
+@intrinsic
+def _exchange(_: Any, board: Any, cell: Any, expected: Any, new: Any) -> Any:
+    """Set a cell if it holds what is expected, atomically, and return whether it did."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        outcome = builder.cmpxchg(builder.gep(args[0], [args[1]]), args[2], args[3], "seq_cst", "seq_cst")
+        return builder.extract_value(outcome, 1)
+
+    return types.boolean(board, types.intp, types.int64, types.int64), generate
+
+
+@intrinsic
+def _read(_: Any, board: Any, cell: Any) -> Any:
+    """Read a cell that other threads write, easing off the core since this is done in a loop."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if _IS_X86:
+            pause = ir.FunctionType(ir.VoidType(), [])
+            builder.call(cgutils.get_or_insert_function(builder.module, pause, "llvm.x86.sse2.pause"), [])
+        return builder.load_atomic(builder.gep(args[0], [args[1]]), "acquire", 8)
+
+    return types.int64(board, types.intp), generate
+
+
+@inlined
+def _take_one(board: Numbers, cell: int) -> int:
+    """Lower a count that is above zero and return it, or return -1."""
+    count = _read(board, cell)
+    while count > 0 and not _exchange(board, cell, count, count - 1):
+        count = _read(board, cell)
+    return count - 1
+
+
+@inlined
+def _work(board: Numbers) -> None:
+    piece = _take_one(board, LEFT)
+    while piece >= 0:
+        run(pointer(pointer(board[PIECES], "int64")[piece], "int64"))
+        _take_one(board, UNFINISHED)
+        piece = _take_one(board, LEFT)
+
+
+def share(board: Numbers, pieces: int, count: int) -> None:
+    """Run `count` programs, whose addresses are at `pieces`, with whatever help there is."""
+    board[PIECES], board[UNFINISHED] = pieces, count
+    _exchange(board, LEFT, 0, count)
+    _work(board)
+    while _read(board, UNFINISHED) > 0:
+        pass
+
+
+def assist(board: Numbers) -> None:
+    """Take pieces for as long as the board is open."""
+    while _read(board, OPEN) > 0:
+        _work(board)
