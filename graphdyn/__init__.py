@@ -7,6 +7,7 @@ from ._errors import GraphdynError, InputError, IntegrationError, TraceError
 
 if TYPE_CHECKING:
     from . import cnn, couplings, metrics, models, plot, stability, wta
+    from . import learning as learning
     from ._running.network import Network
     from ._running.run import Run, load
     from ._running.simulate import simulate, stream
@@ -65,10 +66,11 @@ _HOMES = {
     "_running.simulate": ["simulate", "stream"],
     "_sweeping.sweep": ["sweep"],
 }
+_OPTIONAL = ["learning"]  # not in __all__ or dir(), so that neither `import *` nor help() needs an extra
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in __all__ + _OPTIONAL:
         raise AttributeError(f"module 'graphdyn' has no attribute {name!r}")
     for home, names in _HOMES.items():
         if name in names:

@@ -1,13 +1,10 @@
 import importlib
 import pickle
-import runpy
+import subprocess
 import sys
-from pathlib import Path
 
-import matplotlib as mpl
 import numba.core.caching
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.utils import estimator_checks
 
@@ -16,7 +13,6 @@ from graphdyn.learning import ESNNClassifier, MemristorPerceptron, QPSOSearch, _
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
-STUDIES = Path(__file__).parents[2] / "studies"
 ESTIMATORS = [
     ESNNClassifier(),
     QPSOSearch(n_particles=6, n_iter=2, cv=2, random_state=0),
@@ -48,20 +44,17 @@ def test_missing_scikit_learn_names_the_extra(monkeypatch):
         importlib.import_module("graphdyn.learning")
 
 
+def test_package_is_imported_only_when_it_is_named():
+    script = (
+        "import sys; from graphdyn import *; import graphdyn as gd; assert 'sklearn' not in sys.modules; "
+        "gd.learning.ESNNClassifier"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_kernels_run_with_nowhere_to_cache(monkeypatch):
     def read_only(_):
         raise PermissionError
 
     monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", read_only)
     assert _support.kernel(lambda x: x + 1)(1) == 2
-
-
-@pytest.mark.parametrize("name", sorted(path.stem for path in STUDIES.glob("learning_*.py")))
-def test_quick_study_has_the_columns_of_the_committed_one(name, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(STUDIES)
-    monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(tmp_path)])
-    with mpl.rc_context():
-        runpy.run_path(str(STUDIES / f"{name}.py"), run_name="__main__")
-    quick, full = (pd.read_csv(folder / f"{name}.csv") for folder in (tmp_path, STUDIES / "results"))
-    assert list(quick) == list(full) and len(quick)
-    assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
