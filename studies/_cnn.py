@@ -1,11 +1,8 @@
-"""What the studies of image templates share: drawn pictures, options and output."""
+"""What the studies of image templates share: drawn pictures."""
 
 import numpy as np
-from _wta import SEED, options, save
 from matplotlib.axes import Axes
 from PIL import Image, ImageDraw
-
-__all__ = ["SEED", "ball", "marker", "options", "save", "shapes", "show"]
 
 
 def shapes(side: int) -> np.ndarray:

@@ -1,15 +1,13 @@
-"""What the learning studies share: random patterns for the perceptron, options and output."""
+"""What the learning studies share: random patterns for the perceptron."""
 
 import warnings
 from typing import Any
 
 import numpy as np
-from _wta import SEED, options, save
+from _study import SEED
 from sklearn.exceptions import ConvergenceWarning
 
 from graphdyn.learning import MemristorPerceptron
-
-__all__ = ["N_SYNAPSES", "SEED", "memorise", "options", "save"]
 
 N_SYNAPSES = 1001
 

@@ -1,12 +1,9 @@
 """What the synchronisation studies share: the circuit's limits, and the ring of Petrarca et al. (2015)."""
 
 import numpy as np
-from _wta import SEED, options, save
 
 import graphdyn as gd
 import topologies as tp
-
-__all__ = ["LINK", "OUTER", "RECORD", "RING", "SEED", "STILL", "options", "ring_of_circuits", "save", "wave"]
 
 OUTER = 5.5  # volts of v1: the double scroll stays under 3.9, and the outer cycle reaches 7.3
 STILL = 0.1  # volts of v1 from peak to peak; less is a ripple about a state of rest

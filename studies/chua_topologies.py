@@ -5,7 +5,8 @@ Every topology of the chapter, with identical circuits and with components that 
 
 import numpy as np
 import pandas as pd
-from _sync import OUTER, RECORD, SEED, options, save
+from _study import SEED, options, save
+from _sync import OUTER, RECORD
 from matplotlib.figure import Figure
 
 import graphdyn as gd

@@ -1,6 +1,7 @@
 """Fig. 4 of Petrarca et al. (2015): a ring of 32 Chua's circuits, joined at v1 by 198 ohms."""
 
-from _sync import RECORD, SEED, options, ring_of_circuits, save, wave
+from _study import SEED, options, save
+from _sync import RECORD, ring_of_circuits, wave
 from matplotlib.figure import Figure
 
 import graphdyn as gd

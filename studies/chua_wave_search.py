@@ -7,7 +7,8 @@ ring's largest Lyapunov exponent is clearly positive.
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from _sync import LINK, OUTER, RECORD, RING, SEED, STILL, options, ring_of_circuits, save, wave
+from _study import SEED, options, save
+from _sync import LINK, OUTER, RECORD, RING, STILL, ring_of_circuits, wave
 from matplotlib.figure import Figure
 
 import graphdyn as gd

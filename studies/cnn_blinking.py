@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from _cnn import SEED, marker, options, save, shapes, show
+from _cnn import marker, shapes, show
+from _study import SEED, options, save
 from matplotlib.figure import Figure
 
 import graphdyn as gd

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from _cnn import ball, marker, options, save, shapes, show
+from _cnn import ball, marker, shapes, show
+from _study import options, save
 from matplotlib.figure import Figure
 
 import graphdyn as gd

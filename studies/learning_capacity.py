@@ -4,7 +4,8 @@ import itertools
 import math
 
 import pandas as pd
-from _learning import memorise, options, save
+from _learning import memorise
+from _study import options, save
 from matplotlib.figure import Figure
 
 SYNAPSES = {"±1": True, "0/1": False}  # name: signed

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from _learning import SEED, options, save
+from _study import SEED, options, save
 from matplotlib.figure import Figure
 from sklearn.model_selection import StratifiedKFold
 

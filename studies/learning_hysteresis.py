@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from _learning import options, save
+from _study import options, save
 from matplotlib.figure import Figure
 
 import graphdyn as gd

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import seaborn as sns
-from _learning import SEED, options, save
+from _study import SEED, options, save
 from matplotlib.figure import Figure
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.linear_model import LogisticRegression

@@ -5,7 +5,8 @@ import math
 
 import pandas as pd
 import seaborn as sns
-from _learning import memorise, options, save
+from _learning import memorise
+from _study import options, save
 from matplotlib.figure import Figure
 
 THRESHOLDS = [0.06, 0.1, 0.13, 0.16, 0.2, 0.25, 0.3, 0.36]

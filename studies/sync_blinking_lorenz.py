@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from _sync import SEED, options, save
+from _study import SEED, options, save
 from matplotlib.figure import Figure
 
 import graphdyn as gd

@@ -3,7 +3,7 @@
 Two Rössler oscillators do not synchronise on their averaged link, but do if it blinks at the right pace.
 """
 
-from _sync import SEED, options, save
+from _study import SEED, options, save
 from matplotlib.figure import Figure
 
 import graphdyn as gd

@@ -5,7 +5,7 @@ neither.
 """
 
 import numpy as np
-from _sync import SEED, options, save
+from _study import SEED, options, save
 from matplotlib.figure import Figure
 
 import graphdyn as gd

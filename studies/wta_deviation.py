@@ -6,7 +6,8 @@ Averaging predicts a deviation that shrinks as the square root of tau, until a r
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from _wta import COLOURS, NETWORKS, SEED, VALUES, options, save, stepping
+from _study import SEED, options, save
+from _wta import COLOURS, NETWORKS, VALUES, stepping
 from matplotlib.figure import Figure
 
 import graphdyn as gd

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from _wta import COLOURS, NETWORKS, PUBLISHED, SEED, T_END, VALUES, options, save, stepping
+from _study import SEED, options, save
+from _wta import COLOURS, NETWORKS, PUBLISHED, T_END, VALUES, stepping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 

@@ -4,7 +4,8 @@ A graph may happen to suit where the large values lie, so they are also shuffled
 """
 
 import numpy as np
-from _wta import COLOURS, NETWORKS, SEED, VALUES, options, save, stepping
+from _study import SEED, options, save
+from _wta import COLOURS, NETWORKS, VALUES, stepping
 from matplotlib.figure import Figure
 from scipy import stats
 

@@ -6,7 +6,8 @@ far apart do not feel each other, so any setting that holds one winner holds two
 
 import numpy as np
 import pandas as pd
-from _wta import VALUES, options, save
+from _study import options, save
+from _wta import VALUES
 from matplotlib.figure import Figure
 
 import graphdyn as gd

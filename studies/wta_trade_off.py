@@ -3,7 +3,8 @@
 import math
 
 import pandas as pd
-from _wta import COLOURS, NETWORKS, PUBLISHED, SEED, VALUES, options, save
+from _study import SEED, options, save
+from _wta import COLOURS, NETWORKS, PUBLISHED, VALUES
 from matplotlib.figure import Figure
 
 import graphdyn as gd

@@ -6,7 +6,8 @@ that way, and the table says how many of the 100 went wrong.
 
 import numpy as np
 import pandas as pd
-from _wta import PUBLISHED, SEED, T_END, VALUES, options, save, stepping
+from _study import SEED, options, save
+from _wta import PUBLISHED, T_END, VALUES, stepping
 from matplotlib.figure import Figure
 
 import graphdyn as gd

@@ -1,3 +1,5 @@
+"""Every script in studies/ runs, in its rough version."""
+
 import runpy
 import sys
 from pathlib import Path
@@ -6,10 +8,11 @@ import matplotlib as mpl
 import pandas as pd
 import pytest
 
-STUDIES = Path(__file__).parents[2] / "studies"
+STUDIES = Path(__file__).parents[1] / "studies"
+NAMES = sorted(path.stem for path in STUDIES.glob("[!_]*.py"))
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in STUDIES.glob("cnn_*.py")))
+@pytest.mark.parametrize("name", NAMES)
 def test_quick_study_has_the_columns_of_the_committed_one(name, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(STUDIES)
     monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(tmp_path)])
