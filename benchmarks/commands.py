@@ -8,15 +8,16 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
+
+from _timing import Report, best_times
 
 import graphdyn
 import topologies
 
 MATRIX = str(Path(__file__).parents[1] / "studies" / "data" / "devoe-4x4.csv")
 BLINKING = ["wta", MATRIX, "--tau", "0.001", "--seed", "1"]
-REPEATS = 3
 CASES = {  # arguments, whether the cache starts empty, and the target in seconds
     "wta, cold": (["wta", MATRIX], True, 10),
     "wta, warm": (["wta", MATRIX], False, 2.5),
@@ -26,30 +27,24 @@ CASES = {  # arguments, whether the cache starts empty, and the target in second
 }
 
 
-def seconds(arguments: list[str], cache: Path) -> float:
-    start = time.perf_counter()
+def command(arguments: list[str], folder: str, is_cold: bool) -> None:
     subprocess.run(
         [sys.executable, "-m", "graphdyn", *arguments],
-        env=os.environ | {"GRAPHDYN_CACHE": str(cache)},
+        env=os.environ | {"GRAPHDYN_CACHE": tempfile.mkdtemp(dir=folder) if is_cold else folder},
         stdout=subprocess.DEVNULL,
         check=True,
     )
-    return time.perf_counter() - start
 
 
 def main() -> int:
     for package in (graphdyn, topologies):  # as an installer would
         compileall.compile_dir(package.__path__[0], quiet=1)
-    missed = False
-    print(f"{'case':18}{'best':>8}{'target':>8}")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, (arguments, is_cold, target) in CASES.items():
-            if is_cold:  # the warm case that follows uses the same caches
-                caches = [Path(tempfile.mkdtemp(dir=folder)) for _ in range(REPEATS)]
-            best = min(seconds(arguments, cache) for cache in caches)
-            missed |= best > target
-            print(f"{name:18}{best:7.2f}s{target:7.1f}s")
-    return int(missed)
+    report = Report()
+    for name, (arguments, is_cold, target) in CASES.items():
+        with tempfile.TemporaryDirectory() as folder:  # the untimed first call fills a warm case's cache
+            (best,) = best_times(partial(command, arguments, folder, is_cold))
+        report.at_most(name, best, target, "s")
+    return int(report.missed)
 
 
 if __name__ == "__main__":

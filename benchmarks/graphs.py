@@ -1,11 +1,12 @@
 """Time the graph builders and spectra against their targets: python benchmarks/graphs.py [--networkx]."""
 
 import argparse
-import timeit
+import sys
 from collections.abc import Callable
 from functools import partial
 
 import networkx as nx
+from _timing import Report, best_times
 
 import topologies as tp
 
@@ -31,19 +32,13 @@ ANALYSES = [
 ]
 
 
-def seconds(work: Callable[[], object], target: float) -> float:
-    """Time slow work once, and quick work as the best of five rounds."""
-    if target >= 1:
-        return timeit.timeit(work, number=1)
-    return min(timeit.repeat(work, number=200, repeat=5)) / 200
-
-
-def report(
-    name: str, work: Callable[[], object], target: float, peer: Callable[[], object] | None = None
-) -> None:
-    taken = seconds(work, target)
-    line = f"{name:55} {taken:9.3g} s   target {target:<6g} {'met' if taken <= target else 'MISSED'}"
-    print(line if peer is None else f"{line}   networkx {seconds(peer, target):.3g} s", flush=True)
+def measure(report: Report, case: str, target: float, *jobs: Callable[[], object]) -> None:
+    """Time the first job against its target in seconds. A second job is networkx's equivalent."""
+    repeats, scale, unit = (1, 1, "s") if target >= 1 else (1000, 1e6, "µs")
+    ours, *peers = best_times(*jobs, repeats=repeats)
+    report.at_most(case, scale * ours, scale * target, unit)
+    for theirs in peers:
+        print(f"{'  networkx':58}{scale * theirs:8.3g} {unit}", flush=True)
 
 
 def fingerprint(builder: Callable[..., tp.Topology], arguments: tuple) -> str:
@@ -54,21 +49,23 @@ def call_text(builder: Callable[..., tp.Topology], arguments: tuple) -> str:
     return f"{builder.__name__}({', '.join(map(str, arguments))})"
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--networkx", action="store_true", help="also time networkx's builders, which is slow"
     )
-    with_peer = parser.parse_args().networkx
+    with_peer, report = parser.parse_args().networkx, Report()
     for builder, arguments, equivalent, target in BUILDS:
-        peer = partial(equivalent, *arguments) if with_peer else None
-        report(call_text(builder, arguments), partial(fingerprint, builder, arguments), target, peer)
-    tp.describe(tp.ring(1000))  # Loads the solvers and igraph.
+        peers = [partial(equivalent, *arguments)] if with_peer else []
+        build = partial(fingerprint, builder, arguments)
+        measure(report, call_text(builder, arguments), target, build, *peers)
     for builder, arguments, *targets in ANALYSES:
         graph = builder(*arguments)
         for analyse, target in zip((tp.spectrum, tp.describe), targets, strict=True):
-            report(f"{analyse.__name__} of {call_text(builder, arguments)}", partial(analyse, graph), target)
+            case = f"{analyse.__name__} of {call_text(builder, arguments)}"
+            measure(report, case, target, partial(analyse, graph))
+    return int(report.missed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

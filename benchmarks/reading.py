@@ -5,14 +5,13 @@ Run it as ``python benchmarks/reading.py``. It exits with status 1 if a case mis
 
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from _timing import Report, best_times
 from scipy import sparse
 
 import topologies as tp
@@ -41,28 +40,17 @@ def baseline(path: Path, separator: str, has_header: bool) -> Any:
     return sparse.csr_array((weights, tuple(positions.reshape(2, -1))), shape=(NODES, NODES))
 
 
-def best_time(work: Callable[[], Any]) -> float:
-    times = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def main() -> int:
-    ratios = []
-    print(f"{'case':22}{'tp.read':>10}{'baseline':>10}{'ratio':>7}")
+    report = Report()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "edges.txt")
         for name, (table, separator, has_header) in cases().items():
             table.to_csv(path, sep=separator, header=has_header, index=False)
             assert tp.read(path).number_of_edges == EDGES
-            ours = best_time(partial(tp.read, path))
-            theirs = best_time(partial(baseline, path, separator, has_header))
-            ratios.append(ours / theirs)
-            print(f"{name:22}{ours:9.2f}s{theirs:9.2f}s{ratios[-1]:7.2f}")
-    return int(max(ratios) > TARGET)
+            jobs = partial(tp.read, path), partial(baseline, path, separator, has_header)
+            ours, theirs = best_times(*jobs, repeats=REPEATS)
+            report.at_most(f"{name}: {ours:.2f} s against {theirs:.2f} s", ours / theirs, TARGET, "times")
+    return int(report.missed)
 
 
 if __name__ == "__main__":

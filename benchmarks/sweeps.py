@@ -7,6 +7,7 @@ The targets, for a one-minute sweep: a store costs under 10%, and Dask under 25%
 import argparse
 import multiprocessing
 import os
+import sys
 import tempfile
 import threading
 import time
@@ -17,6 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
+from _timing import Report
 
 import graphdyn as gd
 import topologies as tp
@@ -31,6 +33,7 @@ def circuits(strength: float) -> gd.Network:
 
 
 def timed(t_end: float, trials: int, **options: Any) -> tuple[float, pd.DataFrame]:
+    """Time one call and keep its table. `best_times` repeats a call, and so would find the store full."""
     began = time.perf_counter()
     table = gd.sweep(
         circuits,
@@ -55,7 +58,7 @@ def trials_for(seconds: float, t_end: float, workers: int) -> int:
     return max(1, round(trials * seconds / took))
 
 
-def overheads(seconds: float, workers: int) -> None:
+def overheads(report: Report, seconds: float, workers: int) -> None:
     from distributed import Client, LocalCluster
 
     for name, t_end in LENGTHS.items():
@@ -67,7 +70,8 @@ def overheads(seconds: float, workers: int) -> None:
             again, resumed = timed(t_end, trials, workers=workers, store=store)
             assert stored.equals(table) and resumed.equals(table)
             parts = len(list(Path(store).glob("part-*")))
-            print(f"  store {took / local - 1:+.1%} (target 10%), {parts} parts, read back in {again:.2f} s")
+            case = f"  a store of {parts} parts, read back in {again:.2f} s, adds"
+            report.at_most(case, 100 * (took / local - 1), 10, "%")
         with (
             LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address="127.0.0.1:0") as cluster,
             Client(cluster) as client,
@@ -75,7 +79,7 @@ def overheads(seconds: float, workers: int) -> None:
             timed(t_end, 1, executor=client)  # the workers import and load the compiled code
             took, remote = timed(t_end, trials, executor=client)
         assert remote.equals(table)
-        print(f"  Dask  {took / local - 1:+.1%} (target 25%), on a cluster that has started")
+        report.at_most("  Dask, on a cluster that has started, adds", 100 * (took / local - 1), 25, "%")
 
 
 def memory(rows: int, store: str | None) -> str:
@@ -96,19 +100,20 @@ def memory(rows: int, store: str | None) -> str:
     return f"{len(table):,} rows in {took:.1f} s; the table is {size:.0f} MB, and the peak {grown:.0f} MB"
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60, help="length of each timed sweep; 0 skips them")
     parser.add_argument("--rows", type=int, default=10**6, help="rows of the sweep whose memory is measured")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
-    arguments = parser.parse_args()
+    arguments, report = parser.parse_args(), Report()
     if arguments.seconds:
-        overheads(arguments.seconds, arguments.workers)
+        overheads(report, arguments.seconds, arguments.workers)
     with tempfile.TemporaryDirectory() as folder:
         for name, store in [("in memory", None), ("with a store", folder), ("read back", folder)]:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 print(f"{name}: {fresh.submit(memory, arguments.rows, store).result()}")
+    return int(report.missed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
