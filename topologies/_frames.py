@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ._errors import TopologyError
-from ._rules import Weight, check_options, from_edges, from_matrix, weight_name
+from ._rules import Weight, check_options, from_edges, from_matrix, named_ends, weight_column, weight_name
 from ._topology import Topology
-
-_END_NAMES = [("source", "target"), ("from", "to"), ("src", "dst"), ("u", "v"), ("node1", "node2")]
 
 
 def from_frame(frame: pd.DataFrame, *, directed: bool | None, weight: Weight, rows: str) -> Topology:
@@ -47,23 +45,18 @@ def from_edge_table(
 ) -> Topology:
     """Build a graph from a table with a row for each edge. The keywords are those of `from_edges`.
 
-    The ends are the columns source and target in any letter case, else the first two. Without a column
-    named weight or value, the third column is the weight, unless it is text.
+    The ends are the columns whose names say so, in any letter case, else the first two.
     """
     if table.shape[1] < 2 or not table.columns.is_unique:
         raise TopologyError(
             f"A table of edges needs source and target columns, each named once, not {list(table)}."
         )
-    ends = end_columns(table.columns) or tuple(table.columns[:2])
-    others = [name for name in table.columns if name not in ends]
-    name = weight_name(others, weight)
-    if name is None and weight is ... and others and table.columns[2] == others[0]:
-        third = table[others[0]]
-        if third.dtype.kind not in "mM" and pd.to_numeric(third, errors="coerce").notna().any():
-            name = others[0]
+    ends = _end_columns(table.columns) or (0, 1)
+    others = {name: k for k, name in enumerate(table.columns) if k not in ends}
+    name = weight_column(others, ends, weight, lambda third: _is_text(table[third]))
     return from_edges(
-        table[ends[0]],
-        table[ends[1]],
+        table.iloc[:, ends[0]],
+        table.iloc[:, ends[1]],
         None if name is None else table[name].to_numpy(),
         nodes=nodes,
         stated_directed=stated_directed,
@@ -72,13 +65,12 @@ def from_edge_table(
     )
 
 
-def end_columns(names: Iterable[Hashable]) -> tuple[Hashable, Hashable] | None:
-    """Return the two column names that say source and target, if there are such."""
-    by_spelling = {str(name).strip().lower(): name for name in names}
-    for source, target in _END_NAMES:
-        if source in by_spelling and target in by_spelling:
-            return by_spelling[source], by_spelling[target]
-    return None
+def _end_columns(names: Iterable[Hashable]) -> tuple[int, int] | None:
+    return named_ends([str(name).strip().lower() for name in names])
+
+
+def _is_text(column: pd.Series) -> bool:
+    return column.dtype.kind in "mM" or bool(pd.to_numeric(column, errors="coerce").isna().all())
 
 
 def _columns_in_row_order(frame: pd.DataFrame) -> np.ndarray | None:
@@ -98,7 +90,7 @@ def _is_ambiguous(frame: pd.DataFrame, is_labelled: bool) -> bool:
     if frame.shape[0] != frame.shape[1] or not is_numeric:
         return False
     if not is_labelled:
-        return end_columns(frame.columns) is None and weight_name(frame.columns) is None
+        return _end_columns(frame.columns) is None and weight_name(frame.columns) is None
     # pd.DataFrame of two pairs or three triples has matching labels by accident.
     values = frame.to_numpy(dtype=float)
     is_unnamed = isinstance(frame.index, pd.RangeIndex) and isinstance(frame.columns, pd.RangeIndex)

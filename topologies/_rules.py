@@ -3,7 +3,7 @@
 Every source is reduced to edges by label (`from_edges`) or to a matrix (`from_matrix`).
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from types import EllipsisType
 from typing import Any
 
@@ -19,6 +19,24 @@ from ._topology import Topology, all_pairs_except
 Weight = Hashable | EllipsisType | None  # A name, ... for the usual names, or None for no weights.
 
 _ROUNDING = 1e-10  # The relative difference up to which two weights count as equal.
+_END_NAMES = [
+    ("source", "target"),
+    ("from", "to"),
+    ("src", "dst"),
+    ("src", "dest"),
+    ("src", "tgt"),
+    ("src", "trg"),
+    ("source", "destination"),
+    ("origin", "destination"),
+    ("sender", "receiver"),
+    ("sender", "recipient"),
+    ("parent", "child"),
+    ("pre", "post"),
+    ("ego", "alter"),
+    ("node1", "node2"),
+    ("u", "v"),
+    ("i", "j"),
+]
 
 
 def check_options(directed: bool | None, rows: str = "source", *, is_matrix: bool = True) -> None:
@@ -46,6 +64,28 @@ def weight_name(names: Iterable[Hashable], weight: Weight = ...) -> Hashable | N
         return None
     choices = f"Choose from {names}, or pass" if names else "The edges have none, so pass"
     raise TopologyError(f"weight={weight!r} is not an attribute of the edges. {choices} weight=None.")
+
+
+def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
+    """Return the positions of the source and the target among a table's lower-case column names."""
+    for source, target in _END_NAMES:
+        if source in names and target in names:
+            return names.index(source), names.index(target)
+    return None
+
+
+def weight_column(
+    others: Mapping[Any, int], ends: tuple[int, int], weight: Weight, is_text: Callable[[Any], bool]
+) -> Any:
+    """Return the name of a table's column of weights, or None. `others` places all columns but the ends.
+
+    If no name says which it is, it is the third column, provided that the ends come first and it is not text.
+    """
+    name = weight_name(others, weight)
+    if name is not None or weight is None or not others:
+        return name
+    third = min(others, key=others.__getitem__)
+    return third if others[third] == max(ends) + 1 and not is_text(third) else None
 
 
 def from_edges(

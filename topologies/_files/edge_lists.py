@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._errors import TopologyError
-from .._rules import weight_name
+from .._rules import weight_column, weight_name
 from .headings import counts_from, end_columns, is_value, plain
 from .reading import Options, Result, as_labels, edges_result, weight_note
 from .table import Table
@@ -28,7 +28,7 @@ def read_edge_list(table: Table, options: Options) -> Result:
     ends, others = _columns(table)
     sources, targets = table.labels(*ends)
     _refuse_edge_as_title(table, sources, targets)
-    name = _weight_column(table, ends, others, options)
+    name = weight_column(others, ends, options.weight, lambda third: _is_text(table, others[third]))
     try:
         weights = None if name is None else table.numbers([others[name]])[:, 0]
     except TopologyError as error:
@@ -104,13 +104,9 @@ def _columns(table: Table) -> tuple[tuple[int, int], dict[str, int]]:
     return ends, others
 
 
-def _weight_column(table: Table, ends: tuple[int, int], others: dict[str, int], options: Options) -> Any:
-    name = weight_name(others, options.weight)
-    third = next((n for n, k in others.items() if k == max(ends) + 1 == min(others.values())), None)
-    if name is not None or options.weight is None or third is None:
-        return name
+def _is_text(table: Table, column: int) -> bool:
     # With no heading to explain it, a third column of words more likely holds the rest of a name.
-    return third if table.header is None or any(map(is_value, table.first_cells(others[third]))) else None
+    return table.header is not None and not any(map(is_value, table.first_cells(column)))
 
 
 def _type_column(table: Table, others: dict[str, int]) -> bool | np.ndarray | None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from .._rules import named_ends
+
 Row = list[str]
 
 NUMBER = r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
@@ -12,23 +14,6 @@ NO_VALUE = rf"[-+]?(?:nan|inf|infinity)|n/?a|null|none|[-?]|{SPREADSHEET_ERROR}"
 # A failed or oddly written value must count as data, so that it is reported and not dropped as a heading.
 _VALUE = re.compile(rf"{NUMBER}|[-+−(]?[$€£]?\d[\d.,．'\s]*[-)%$€£]?|{NO_VALUE}", re.IGNORECASE)
 _INDEX_HEADINGS = {"", "id", "index", "row", "no", "node", "name", "label", "unnamed0"}
-_END_HEADINGS = [
-    ("source", "target"),
-    ("from", "to"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("src", "tgt"),
-    ("src", "trg"),
-    ("source", "destination"),
-    ("origin", "destination"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
-    ("parent", "child"),
-    ("pre", "post"),
-    ("ego", "alter"),
-    ("u", "v"),
-    ("i", "j"),
-]
 
 
 def plain(heading: str) -> str:
@@ -60,10 +45,9 @@ def end_columns(header: Row) -> tuple[int, int] | None:
     """Return the positions of the headings that name an edge's source and target."""
     names = [plain(heading) for heading in header]
     for words in (names, [re.sub(r"(?<=.)(node)?(id|name|label)?$", "", name, count=1) for name in names]):
-        for source, target in _END_HEADINGS:
-            if source in words and target in words:
-                return words.index(source), words.index(target)
-    # Pairs such as node1, node2 or "Gene A", "Gene B".
+        if ends := named_ends(words):
+            return ends
+    # Pairs such as user1, user2 or "Gene A", "Gene B".
     if len(names) > 1 and len(stem := names[0][:-1]) > 1 and stem.isalpha():
         numbered = [name[-1] for name in names if name[:-1] == stem]
         if names[1][:-1] == stem and numbered in (["1", "2"], ["a", "b"]):
@@ -77,7 +61,9 @@ def heads_edges(row: Row, below: Sequence[Row]) -> bool:
     if ends is None:
         return False
     source, target = (row[end] for end in ends)
-    if (plain(source), plain(target)) == _END_HEADINGS[0] and source not in [r[0] for r in below if r != row]:
+    if (plain(source), plain(target)) == ("source", "target") and source not in [
+        r[0] for r in below if r != row
+    ]:
         return True
     labels = {cell for other in below if other != row for cell in other}
     siblings = source[:-1] == target[:-1] != "" and any(label[:-1] == source[:-1] for label in labels)
