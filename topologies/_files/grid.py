@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import TopologyError
-from .headings import heads_an_index, mostly_values, plain
+from .headings import heads_an_index, is_value, mostly_values, plain
 from .table import Table
 from .text import FilePath, decode, load, naming
 
@@ -50,6 +50,8 @@ def read_numbers(path: FilePath) -> NDArray[np.float64]:
         if table.width == 1 and (gap := re.search('^""$', text, re.MULTILINE)):  # else taken for a blank row
             row = text.count("\n", 0, gap.start()) + 1
             raise TopologyError(f"row {row}, column 1 is empty, but needs a number.")
+        if table.header is None and len(table) == 1 and not any(map(is_value, _first_row(table))):
+            raise TopologyError("there is a header, but no data below it.")
         values = grid_values(table, has_row_headings(table))
         if table.layout.separator == "," and values.shape[1] == table.width == 2:
             _refuse_split_decimals(table)
@@ -76,6 +78,10 @@ def grid_values(table: Table, named_rows: bool) -> NDArray[np.float64]:
     if table.header and table.width > 1 + named_rows and plain(table.header[-1]) in _TOTALS:
         raise TopologyError(f"the column {table.header[-1]!r} would be read as data. Delete that column.")
     return values
+
+
+def _first_row(table: Table) -> list[str]:
+    return [cell for column in range(table.width) for cell in table.first_cells(column)[:1]]
 
 
 def _refuse_split_decimals(table: Table) -> None:

@@ -82,7 +82,9 @@ def test_small_tables(saved, text, expected):
     ("text", "message"),
     [
         ("", "no data"),
-        ("a,b\n", "row 1, column 2 holds 'b'"),
+        ("a,b\n", "a header, but no data"),
+        ("level\n", "no data"),
+        ("Levels\n;left;right\n", "no data"),
         ("1,2,3\n4,5\n", "row 2, column 3 is empty"),
         ("1,2\n3,4,5\n6,7,8\n", "row 1, column 3 is empty"),
         ("1,2\n3,4\n5,6,7\n", "row 3 ends at column 3"),
