@@ -13,7 +13,7 @@ from .._engine.evaluator import fastest_rate
 from .._errors import InputError
 from .._running.network import Network, from_system
 from .._running.run import Run
-from .._running.simulate import simulate
+from .._running.simulate import simulate, stream
 from .._system import functions as f
 from .._system.equations import TIME, at_source
 from .._system.functions import Expr, evaluator
@@ -21,6 +21,8 @@ from .._system.system import System
 
 _LENGTH, _SAMPLES = 300, 33  # in units of the time scale at the start
 _TEST_PAIRS = 512
+_LOOKS, _RISES = 129, 4  # at a run that may escape, and how many in a row must find it larger
+_LARGER, _FASTER = 1e6, 1e3  # than at the start, in a run that has escaped
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,29 @@ def usable(rate: float, otherwise: float = 1.0) -> float:
     return rate if 0 < rate < math.inf else otherwise
 
 
+def pilot_length(network: Network) -> float:
+    """Return how long the first run is."""
+    return _LENGTH / usable(network._fastest_rate)
+
+
+def escapes(network: Network, t_end: float, seed: int) -> bool:
+    """Tell whether a run keeps growing and speeding up, before it crawls on in ever shorter steps."""
+    sizes: list[float] = []
+    for part in stream(network, t_end, samples=_LOOKS, chunk=1, seed=seed):
+        sizes.append(np.abs(part._samples).max())
+        if (
+            sizes[-1] > _LARGER * sizes[0]
+            and (np.diff(sizes[-_RISES - 1 :]) > 0).all()
+            and fastest_rate(network._problem, list(part._samples)) > _FASTER * usable(network._fastest_rate)
+        ):
+            return True
+    return False
+
+
 def pilot(network: Network, x0: Any, seed: int, t_end: float | None = None) -> Pilot:
     """Run the network briefly, and never past the `t_end` that the user chose."""
     first_rate, x0 = usable(network._fastest_rate), x0.final if isinstance(x0, Run) else x0
-    run = simulate(network, min(_LENGTH / first_rate, t_end or math.inf), samples=_SAMPLES, x0=x0, seed=seed)
+    run = simulate(network, min(pilot_length(network), t_end or math.inf), samples=_SAMPLES, x0=x0, seed=seed)
     # A system that comes to rest may be far slower there, but a very long run would tell no more.
     rate = max(usable(fastest_rate(network._problem, list(run._samples[4::4])), first_rate), first_rate / 30)
     return Pilot(run._start, run._samples, rate)

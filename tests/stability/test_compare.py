@@ -75,6 +75,12 @@ def test_a_node_that_escapes_is_refused():
         compare({"pair": tp.path(2)}, gd.model(lambda x: 1), seed=1)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_node_that_speeds_up_as_it_escapes_is_refused_before_it_crawls(seed):
+    with pytest.raises(gd.InputError, match="no attractor"):
+        compare({"ring": tp.ring(4)}, gd.models.rossler(a=0.6), seed=seed)
+
+
 def test_oscillators_that_merely_stay_close_are_not_synchronised():
     halves = nx.disjoint_union(nx.complete_graph(8), nx.complete_graph(8))
     result = compare({"halves": halves, "path": tp.path(3)}, gd.models.kuramoto(omega=3), trials=3, seed=1)
