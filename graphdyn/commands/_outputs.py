@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .._errors import InputError
+from .._storing.files import WriteError, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,16 +41,13 @@ def check_output(option: str, path: Path, suffixes: Collection[str], inputs: Col
 
 def write_output(path: Path, content: bytes) -> None:
     """Replace a file in one step."""
-    target = path.resolve()  # write through a link
-    draft = target.with_name(f".graphdyn-{os.getpid()}.tmp")
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C would leave the draft behind
     try:
-        draft.write_bytes(content)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot write the file ({error.strerror}).") from None
+        with replacing(path.resolve()) as file:  # write through a link
+            file.write(content)
+    except WriteError as error:
+        raise InputError(f"{path}: cannot write the file ({os.strerror(error.errno or 0)}).") from None
     finally:
-        draft.unlink(missing_ok=True)
         signal.signal(signal.SIGINT, on_interrupt)
 
 

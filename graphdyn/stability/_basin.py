@@ -16,7 +16,7 @@ from .._running.run import Run
 from .._running.starts import start_table
 from .._statistics import wilson_interval
 from .._sweeping.sweep import sweep
-from .._system.data import positions
+from .._system.data import chosen_labels, positions
 from .._system.parts import Model
 from ._pilot import pilot
 
@@ -114,13 +114,7 @@ def basin_stability(
         raise InputError(f"returned must be a function from a Run to True or False, not {returned!r}.")
     low, high = _ranges(box, network)
     labels = network.nodes
-    if isinstance(nodes, str) or not isinstance(nodes, Iterable | None):
-        nodes = [nodes]
-    chosen = (
-        np.arange(len(labels))
-        if nodes is None
-        else positions("nodes", pd.Index(list(nodes), tupleize_cols=False), labels)
-    )
+    chosen = np.arange(len(labels)) if nodes is None else positions("nodes", chosen_labels(nodes), labels)
     if not len(chosen) or not (low.any() or high.any()):
         raise InputError("Nothing is perturbed: give box a range, and nodes at least one label.")
 

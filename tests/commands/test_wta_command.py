@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -171,12 +172,12 @@ def test_bad_plot_path_is_refused_before_the_input_is_read(graphdyn, path):
 
 
 def test_full_disk_keeps_the_old_plot(graphdyn, thesis, monkeypatch):
-    def write_half(path, content):
-        path.write_text("half")
+    def write_half(descriptor):
+        os.ftruncate(descriptor, 4)
         raise OSError(28, "No space left on device")
 
     graphdyn.text("wta", thesis)  # compile while there is room
     Path("out.svg").write_text("old")
-    monkeypatch.setattr(Path, "write_bytes", write_half)
+    monkeypatch.setattr(os, "fsync", write_half)
     assert "No space" in graphdyn.error("wta", thesis, "--plot", "out.svg")
     assert [path.read_text() for path in Path().iterdir()] == ["old"]
