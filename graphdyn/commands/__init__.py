@@ -1,5 +1,6 @@
 """The ``graphdyn`` command. Each subcommand has a module, and imports the heavy libraries only when run."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -49,4 +50,9 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    # Numba, SymPy and pandas load a great many objects that never die. Searching them for garbage, during
+    # the imports and again at exit, would take a large part of a short command's time.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -12,7 +12,6 @@ from .. import _checks
 from .._errors import GraphdynError, InputError, IntegrationError
 from .._running.run import Run
 from .._statistics import wilson_interval
-from .._sweeping.sweep import sweep
 from ._cells import cells_of
 from ._network import network, traffic
 
@@ -72,6 +71,8 @@ def misclassification(
     >>> bool(table["low"][0] > table["high"][1])  # faster switching errs less
     True
     """
+    from .._sweeping.sweep import sweep  # slow to import, and `find` has no use for it
+
     cells, trials, seed = cells_of(values, graph), _checks.count("trials", trials), _checks.seed(seed)
     taus = [tau] if np.ndim(tau) == 0 else list(tau)
     networks = {each: network(cells.graph, each, p, centred, directed) for each in taus}
