@@ -34,8 +34,10 @@ def node_index(labels: int | Iterable[Any]) -> pd.Index:
         return node_index(len(index))
     if index.hasnans:
         raise TopologyError("A node's label is missing (None or NaN). Give every node a label.")
+    # An Index of text would first turn every label into a Python string; a Series does not.
+    column = pd.Series(index) if isinstance(index.dtype, pd.StringDtype) else index
     try:
-        repeated = index[index.duplicated()].tolist()
+        repeated = index[np.asarray(column.duplicated())].tolist()
     except TypeError as error:
         raise TopologyError(f"Node labels must be numbers, strings or tuples ({error}).") from None
     if repeated:

@@ -30,7 +30,9 @@ class Table:
         text, self.comments = split_comments(text)
         self.layout = layout = find_layout(text, self.comments)
         self.header, self.width = layout.header, layout.width - layout.margin
-        self._body = text[layout.offset :].rstrip().encode()
+        ends_cleanly = text[-2:].removesuffix("\n") == text[-2:].rstrip()  # spares a large file a copy
+        self._content = (text if ends_cleanly else text.rstrip()).encode()
+        self._body_start = len(text[: layout.offset].encode())
         self._cells = self._parse(dtype=None)  # columns of clean numbers never become strings: the fast path
 
     def __len__(self) -> int:
@@ -131,13 +133,14 @@ class Table:
         return digits.to_numpy(dtype=object).astype(float).reshape(len(columns), -1).T
 
     def _parse(self, dtype: type[str] | None) -> pd.DataFrame:
-        layout = self.layout
+        layout, body = self.layout, io.BytesIO(self._content)
+        body.seek(self._body_start)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("error", pd.errors.ParserWarning)
                 warnings.simplefilter("error", pd.errors.DtypeWarning)
                 cells = pd.read_csv(
-                    io.BytesIO(self._body),
+                    body,
                     sep=r"\s+" if layout.separator == SPACES else layout.separator,
                     names=range(layout.padded_width),
                     index_col=False,

@@ -14,6 +14,7 @@ FilePath = str | os.PathLike[str]
 
 # What spreadsheets save. Offered every code page, a detector takes short Western files for Hebrew or Thai.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ASCII_SAMPLE = 2**16  # bytes; plain ASCII has no accent further down that could change the verdict
 
 
 @contextmanager
@@ -47,13 +48,17 @@ def decode(content: bytes) -> str:
     """Return the text, with one kind of line end and one spelling of each accent."""
     import chardet
 
-    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)["encoding"]
+    is_ascii = content.isascii() and b"\0" not in content
+    sample = content[:_ASCII_SAMPLE] if is_ascii else content
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)["encoding"]
     if encoding is None:
         raise TopologyError("this is not plain text. Unpack an archive, or save a workbook as CSV (UTF-8).")
     try:
-        text = content.decode(encoding)
+        text = content.decode("ascii" if is_ascii else encoding)  # far quicker than its superset cp1252
     except UnicodeError as error:
         raise TopologyError(f"the text cannot be decoded ({error}). Save it as UTF-8.") from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text.replace("\0", ""))  # fixed-width exports pad with NUL
+    if "\0" in text:  # fixed-width exports pad with NUL
+        text = text.replace("\0", "")
+    return unicodedata.normalize("NFC", text)
