@@ -1,6 +1,7 @@
 """Pinning control as a graph: a leader that acts on chosen nodes."""
 
-from collections.abc import Hashable, Iterable
+import numbers
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,8 @@ def pinned(graph: Any, nodes: Iterable[Any], gain: float = 1.0, leader: Hashable
     Parameters
     ----------
     graph : graph-like
-    nodes : sequence
-        The labels of the pinned nodes.
+    nodes : sequence or mapping
+        The labels of the pinned nodes, or a mapping from each to a factor on its gain.
     gain : float
         The weight of the leader's edges.
     leader : label
@@ -37,12 +38,17 @@ def pinned(graph: Any, nodes: Iterable[Any], gain: float = 1.0, leader: Hashable
     2  leader      0     3.0
     """
     graph = as_topology(graph).to_directed()
+    if not isinstance(gain, numbers.Real):
+        raise TopologyError(f"gain must be a number, not {gain!r}. For one each, give nodes as a mapping.")
+    nodes = nodes.to_dict() if isinstance(nodes, pd.Series) else nodes
     labels = list(nodes) if isinstance(nodes, Iterable) and not isinstance(nodes, str) else [nodes]
-    places = np.unique(graph.nodes.get_indexer(pd.Index(labels, tupleize_cols=False)))
+    factors = np.array(list(nodes.values())) if isinstance(nodes, Mapping) else np.ones(len(labels))
+    found = graph.nodes.get_indexer(pd.Index(labels, tupleize_cols=False))
+    places, firsts = np.unique(found, return_index=True)
     if not labels or places[0] < 0:
         raise TopologyError(f"nodes must be one or more of the graph's labels, not {labels!r}.")
     if leader in graph.nodes:
         raise TopologyError(f"The graph already has a node {leader!r}: give leader= another label.")
-    added = np.full(len(places), len(graph)), places, np.full(len(places), gain)
+    added = np.full(len(places), len(graph)), places, gain * factors[firsts]
     edges = (np.concatenate(pair) for pair in zip(graph.edge_arrays(), added, strict=True))
     return Topology([*graph.nodes.tolist(), leader], *edges, directed=True)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import pandas as pd
+
 import topologies as tp
 
 from .. import _checks
@@ -36,6 +38,7 @@ def drive(nodes: Iterable[Any] | Mapping[Any, float], inputs: Mapping[str, Any])
     """
     if not isinstance(inputs, Mapping) or not inputs:
         raise InputError(f"inputs must be a mapping such as {{'x': lambda t: np.sin(t)}}, not {inputs!r}.")
+    nodes = nodes.to_dict() if isinstance(nodes, pd.Series) else nodes
     labels, given = chosen_labels(nodes), dict(inputs)
     factors = _checks.finite_array("nodes", list(nodes.values())) if isinstance(nodes, Mapping) else None
 

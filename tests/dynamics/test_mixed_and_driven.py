@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.integrate import solve_ivp
 
@@ -70,3 +71,16 @@ def test_the_pinning_threshold_is_the_zero_over_the_grounded_eigenvalue():
         net = gd.Network(model, gd.Fixed(graph, coupling(strength=factor * low)))
         x = gd.simulate(net, 300, transient=250, seed=1)["x"]
         assert (x.sub(x["leader"], axis=0).abs().max().max() < 1e-3) == follows
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_factors_go_by_label(kind):
+    factors = kind({2: 1, 0: 2})
+    driven = gd.Network(gd.models.kuramoto(), gd.drive(factors, {"theta": 3}), nodes=range(3))
+    assert driven.rhs(0, np.zeros(3)).tolist() == [6, 0, 3]
+    assert tp.pinned(tp.empty(3), factors, gain=3).adjacency().toarray()[-1].tolist() == [6, 0, 3, 0]
+
+
+def test_one_gain_is_for_all_pinned_nodes():
+    with pytest.raises(tp.TopologyError, match="give nodes as a mapping"):
+        tp.pinned(tp.ring(3), [1, 0], gain=[1, 2])
