@@ -67,4 +67,5 @@ def jacobian(system: System, t: float, state: np.ndarray, layers: list[ActiveArc
     data, rows, columns = (
         map(np.concatenate, zip(*entries, strict=True)) if entries else np.zeros((3, 0), int)
     )
+    data = np.where(np.isfinite(data), data, 0)  # as of a root at 0; Newton's method needs only a fair guess
     return scipy.sparse.csc_array((data, (rows, columns)), shape=(state.size, state.size), dtype=float)

@@ -63,3 +63,9 @@ def test_a_crawling_explicit_method_names_the_option():
 def test_implicit_methods_report_a_blow_up(method, model):
     with pytest.raises(gd.IntegrationError, match="diverged"):
         gd.simulate(model, 1, x0=[1], method=method)
+
+
+def test_an_infinite_jacobian_is_no_blow_up():
+    tank = gd.model(lambda x: 1 - np.sqrt(np.abs(x)))
+    root = np.sqrt(gd.simulate(tank, 1, x0=[0], method="bdf").final["x"][0])
+    assert -2 * (root + np.log(1 - root)) == pytest.approx(1, abs=1e-4)
