@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _checks
 from .calls import Call, vectors
+from .kernels import control as c
 from .kernels import history as kernel
 from .kernels.history import CAPACITY, ENDS, HEAD, POLYNOMIALS, POWERS
 from .kernels.lanes import WIDTH
@@ -59,12 +60,16 @@ class History:
             self._polynomials[slots % (2 * capacity)] = polynomials[slots % capacity]
 
     def past(self, lane: int, variables: int, nodes: int) -> Past:
-        """Return what a lane remembers."""
+        """Return what a lane remembers, with the step within which it has paused."""
         slots = np.arange(self._oldest[lane], self._header[HEAD]) % len(self._ends)
-        slots = slots[np.diff(self._ends[slots, lane], prepend=-np.inf) > 0]
+        ends, column = self._ends[slots, lane], self._control[:, lane]
+        if column[c.STATUS] == c.RUNNING and column[c.RECORDED] >= column[c.LIMIT]:
+            ends[-1] = column[c.T_NEXT]
+        has_length = np.diff(ends, prepend=-np.inf) > 0
+        slots = slots[has_length]
         polynomials = np.full((len(slots) - 1, variables, POWERS, nodes), np.nan)
         polynomials[:, self._rows] = self._polynomials[..., :nodes, lane][slots[1:]]
-        return self._ends[slots, lane], polynomials
+        return ends[has_length], polynomials
 
     def remember(self, remaining: np.ndarray, *interpolant: Any) -> Call:
         """Return the call that stores an accepted step."""

@@ -25,31 +25,26 @@ class Watcher:
         self._logged = np.zeros(1, np.int64)
         self.calls: list[Call] = []
         for number, (watch, kernel) in enumerate(zip(watches, problem.plan.events, strict=True)):
-            values, scratch, watched = (
-                vectors(2 * field.blocks),
-                vectors(2 + field.rows + constants),
-                vectors(field.blocks),
-            )
+            values, watched = vectors(2 * field.blocks), vectors(field.blocks)
             watched.reshape(-1, field.lanes)[: problem.nodes] = np.frombuffer(watch.nodes, bool)[:, None]
-            probe = self._evaluation(kernel, 1, scratch[1:], scratch[2:], scratch[2 + field.rows :], scratch)
-            per_node = field.fields[field.size :]
-            self.calls += [
+            per_node, after = field.fields[field.size :], values[field.blocks :]
+            ends = [
                 self._evaluation(kernel, field.blocks, field.control[c.T :], state, per_node, values),
-                self._evaluation(
-                    kernel,
-                    field.blocks,
-                    field.control[c.T_NEXT :],
-                    field.now,
-                    per_node,
-                    values[field.blocks :],
-                ),
-                Call(
-                    events.locate,
-                    *(field.control, remaining, self._log.ravel(), self._logged, _ROOM),
-                    *(number, watch.direction, watch.stops, watched, values, Program([probe]), scratch),
-                    *(per_node, constants, field.rows, field.blocks, field.lanes, state, *interpolant),
-                ),
+                self._evaluation(kernel, field.blocks, field.control[c.T_NEXT :], field.now, per_node, after),
             ]
+            if watch.paces:  # it may reject the step, so it comes before anything is logged
+                pace = Call(events.pace, field.control, watched, values, field.blocks, field.lanes)
+                self.calls[:0] = [*ends, pace]
+                continue
+            scratch = vectors(2 + field.rows + constants)
+            probe = self._evaluation(kernel, 1, scratch[1:], scratch[2:], scratch[2 + field.rows :], scratch)
+            locate = Call(
+                events.locate,
+                *(field.control, remaining, self._log.ravel(), self._logged, _ROOM),
+                *(number, watch.direction, watch.stops, watched, values, Program([probe]), scratch),
+                *(per_node, constants, field.rows, field.blocks, field.lanes, state, *interpolant),
+            )
+            self.calls += [*ends, locate]
 
     def _evaluation(
         self,

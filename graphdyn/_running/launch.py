@@ -10,8 +10,8 @@ from .._engine.kernels import control as c
 from .._engine.starts import draw_starts
 from .._engine.stiff import STIFF_METHODS, StiffBatch
 from .options import Job
+from .pasts import constant_past, longest_delay
 from .run import Run
-from .starts import constant_past, longest_delay
 
 
 def _fill_starts(jobs: Sequence[Job], seeds: np.ndarray) -> np.ndarray:
@@ -82,10 +82,8 @@ class Launch:
         wanted = (entries[:, 1] >= min(schedule.events_from, times[-1] * (1 - 1e-13))) & (
             entries[:, 1] <= times[-1]
         )
-        run._events, run._event_names = (
-            entries[wanted],
-            tuple(w.name for w in self._jobs[k].network._system.watches),
-        )
+        run._events = entries[wanted]
+        run._event_names = tuple(x.name for x in self._jobs[k].network._system.watches if not x.paces)
 
 
 def first_samples(run: Run, count: int) -> Run:

@@ -11,13 +11,14 @@ from .. import _checks
 from .._engine.evaluator import Evaluator, fastest_rate
 from .._engine.problem import Problem
 from .._errors import InputError
+from .._system.assembly import assemble, averaged
 from .._system.data import positions
 from .._system.events import with_events
 from .._system.layers import Layer
 from .._system.noise import Noise, with_noise
 from .._system.parts import Model
 from .._system.support import check_supported
-from .._system.system import System, assemble, averaged
+from .._system.system import System
 
 
 class Network:
@@ -116,15 +117,15 @@ class Network:
             raise InputError("state must have a row for every node and a column for every variable.")
         return self._evaluator(_checks.number("t", t), table).T.reshape(np.shape(state))
 
-    def _with_noise(self, processes: list[Noise], by_euler: bool) -> "Network":
+    def _with_noise(self, processes: list[Noise], method: Any) -> "Network":
         if not processes:
             return self
-        noisy = from_system(with_noise(self._system, processes, by_euler))
+        noisy = from_system(with_noise(self._system, processes, method))
         noisy._noise = processes
         return noisy
 
-    def _watching(self, events: Any) -> "Network":
-        watched = from_system(with_events(self._system, events))
+    def _watching(self, events: Any, is_controlled: bool) -> "Network":
+        watched = from_system(with_events(self._system, events, is_controlled))
         watched._unwatched = self
         return watched
 
@@ -145,7 +146,7 @@ class Network:
         return pd.Index(self.variables)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return from_system, (self._system,), {"_unwatched": self._unwatched}
+        return from_system, (self._system,), {"_unwatched": self._unwatched, "_noise": self._noise}
 
     def __repr__(self) -> str:
         layers = ", ".join(f"{type(layer).__name__} {layer.coupling.name}" for layer in self.layers)

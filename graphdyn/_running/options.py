@@ -15,8 +15,9 @@ from .._errors import InputError
 from .._system.noise import as_processes
 from .._system.support import check_supported
 from .network import Network
+from .pasts import history_at, past_of
 from .run import Run
-from .starts import past_of, split_start, start_table
+from .starts import split_start, start_table
 
 DEFAULTS: dict[str, Any] = {
     "t_end": None,
@@ -35,7 +36,7 @@ DEFAULTS: dict[str, Any] = {
 }
 _MOST_STEPS = 1e12  # days of work for the smallest system, and the limit of telling times apart
 _LEAST_RTOL = 1e-15
-_LEAST_DRIVEN_STEPS = 2000  # a system at rest takes long steps, and would stride over a pulse
+_LEAST_DRIVEN_STEPS = 2000  # a system at rest takes long steps, and would stride over a pulse or an event
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +71,17 @@ def make_job(network: Network, options: Mapping[str, Any], point: Mapping[str, A
     if options["noise"] is not None or (isinstance(x0, Run) and x0.network.node.noises):
         network, options = _noisy(network, options)
     if options["events"] is not None:
-        network = network._watching(options["events"])
+        network = network._watching(options["events"], is_controlled=options["dt"] is None)
     system, history = network._system, options["history"]
     schedule = _schedule(network, t_start, options)
     if history is not None and (isinstance(x0, Run) or not system.delays):
         raise InputError("history is the past of a new run on links with a delay. Leave it out here.")
-    if x0 is None and history is not None:
-        x0 = history(0.0) if callable(history) else history
     x0, links = split_start(x0, network) if system.link_rows else (x0, None)
-    past = past_of(x0, history, network) if system.delays else None
-    return Job(network, schedule, start_table(x0, network), stop, point or {}, links, past)
+    start = start_table(x0, network)
+    if history is not None:
+        start = np.where(np.isnan(start), history_at(history, network, 0.0), start)
+    past = past_of(x0, history, network, schedule) if system.delays else None
+    return Job(network, schedule, start, stop, point or {}, links, past)
 
 
 def _noisy(network: Network, options: Mapping[str, Any]) -> tuple[Network, Mapping[str, Any]]:
@@ -93,7 +95,7 @@ def _noisy(network: Network, options: Mapping[str, Any]) -> tuple[Network, Mappi
             raise InputError("x0 is a noisy run from a file: continue its run.network, or give noise= again.")
     if network.node.noises:
         raise InputError("This network already holds the noise of an earlier run: leave noise= out.")
-    return network._with_noise(as_processes(noise), by_euler=options["method"] == "euler"), options
+    return network._with_noise(as_processes(noise), options["method"]), options
 
 
 def check_recording_fits(job: Job) -> None:
@@ -126,20 +128,21 @@ def _schedule(network: Network, t_start: float, options: Mapping[str, Any]) -> S
     if max_step and dt:
         raise InputError("max_step limits error control, which dt turns off: give only one of them.")
     system = network._system
-    if not (max_step or dt) and system.equations.uses_time:
+    if not (max_step or dt) and (system.equations.uses_time or system.watches):
         max_step = (t_end - t_start) / _LEAST_DRIVEN_STEPS
-    if system.delays:
-        shortest = min(np.min(x, where=np.greater(x, 0), initial=np.inf) for x in system.delays.values())
-        if dt and dt > shortest * (1 + 1e-12):
-            raise InputError(f"dt = {dt:g} is longer than the shortest delay, {shortest:g}: lower it.")
-        max_step = None if dt else min(max_step or np.inf, float(shortest) / 1.02)  # a step may stretch by 1%
+    delays = (float(np.min(x, where=np.greater(x, 0), initial=np.inf)) for x in system.delays.values())
+    shortest = min(delays, default=None)
+    if dt and shortest and dt > shortest * (1 + 1e-12):
+        raise InputError(f"dt = {dt:g} is longer than the shortest delay, {shortest:g}: lower it.")
     dwell = min((layer.dwell for layer in system.switching.values()), default=None)
-    for name, step in [("dt", dt), ("max_step", max_step), ("tau", dwell)]:
+    for name, step in [("dt", dt), ("max_step", max_step), ("tau", dwell), ("delay", shortest)]:
         if step is not None and t_end > _MOST_STEPS * step:
             raise InputError(
                 f"{name} = {step:g} needs {t_end / step:.0e} steps to reach t_end, and the limit is "
                 f"{_MOST_STEPS:.0e}. Use a larger {name} or a smaller t_end."
             )
+    if shortest and not dt:
+        max_step = min(max_step or np.inf, shortest / 1.02)  # a step may stretch by 1%
     method = _method(network, options["method"], dt, dwell, rtol)
     first_sample = t_end if samples == 1 else max(transient, t_start)
     return Schedule(

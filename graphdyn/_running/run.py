@@ -94,6 +94,10 @@ class Run:
         """Return one variable's samples, as time x label; those of a link variable are as for `links`."""
         if len(owners := [k for k, name in self.network._system.link_rows if name == variable]) == 1:
             return self.links(owners[0], variable)
+        if owners:
+            raise InputError(
+                f"The layers {owners} each have {variable!r}: use run.links(layer, {variable!r})."
+            )
         _checks.known(variable, self.network.variables, f"a variable of {self.network.node.name}")
         samples = self._samples[:, self.network.variables.index(variable)]
         return pd.DataFrame(samples.copy(), pd.Index(self.t, name="t"), self.network.nodes, copy=False)
@@ -142,6 +146,8 @@ class Run:
             "t": times,
             "node": self.network.nodes[nodes.astype(int)],
         }
+        if clashes := [name for name in variables if name in table]:
+            raise InputError(f"A variable named {clashes[0]!r} clashes with a column of events: rename it.")
         if (absent := self.network._system.absent) is not None:
             states = list(np.where(absent[:, nodes.astype(int)], np.nan, states))
         return pd.DataFrame(table | dict(zip(variables, states, strict=True)))

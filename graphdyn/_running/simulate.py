@@ -66,8 +66,8 @@ def simulate(
         Each step's estimated errors, over ``atol + rtol * abs(x)``, have a root mean square below 1,
         and none is above 8.
     max_step : float, optional
-        The longest step under error control. If the equations use the time, the default is 1/2000
-        of the run; set it below the length of any briefer pulse.
+        The longest step under error control. If the equations use the time, or there are events, the
+        default is 1/2000 of the run; set it below the length of any briefer pulse.
     seed : int or Generator, optional
         It decides the random start and the switching. One is drawn and recorded if none is given.
     stop : callable, optional
@@ -76,10 +76,11 @@ def simulate(
         Zero crossings to locate, for ``run.events`` or to end the run.
     noise : mapping, Noise or list of Noise, optional
         ``{"x": sigma}`` adds sigma dW to x at every node, with an independent W for each. It needs
-        `dt`, and the default method is then "heun". A continued Run keeps its noise and step.
+        `dt`, and the default method is then "heun", or "euler" for Itô noise with a root of the state.
+        A continued Run keeps its noise and step.
     history : state or callable, optional
         For links with delay, the state before time 0: given like `x0`, or a function from the time to
-        that. By default it is the start, and by default `x0` is its value at 0.
+        that. By default it is the start, and what `x0` leaves out is its value at 0.
 
     Returns
     -------

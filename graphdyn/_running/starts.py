@@ -1,6 +1,5 @@
-"""The options `x0` and `history`, as the arrays that a run starts from."""
+"""The option `x0`, as the arrays that a run starts from."""
 
-import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,15 +7,10 @@ import numpy as np
 import pandas as pd
 
 from .. import _checks
-from .._engine.history import Past
-from .._engine.kernels.history import POWERS
 from .._errors import InputError
 from .._system.data import check_order_is_plain, frozen, per_arc, per_node
 from .network import Network, state_table
 from .run import Run
-
-_HISTORY_PIECES = 128
-_REACH = 1.002  # the past is kept a little longer than the longest delay, to be clear of rounding
 
 
 def start_table(x0: Any, network: Network, name: str = "x0") -> np.ndarray:
@@ -63,62 +57,5 @@ def split_start(x0: Any, network: Network) -> tuple[Any, np.ndarray]:
             )
         )
     names = {name for _, name in system.link_rows}
-    return {key: value for key, value in given.items() if key not in names} if given else x0, np.concatenate(
-        parts
-    )
-
-
-def constant_past(state: np.ndarray, end: float, length: float) -> Past:
-    """Return the past of a state, variable x node, that has not moved."""
-    polynomials = np.zeros((1, len(state), POWERS, state.shape[1]))
-    polynomials[0, :, 0] = state
-    return np.array([end - length, end]), polynomials
-
-
-def longest_delay(network: Network) -> float:
-    """Return how far into the past a network reaches."""
-    return _REACH * max(float(np.max(delay)) for delay in network._system.delays.values())
-
-
-def past_of(x0: Any, history: Any, network: Network) -> Past | None:
-    """Return the past of a run with delays, or None if it is the start held constant."""
-    length = longest_delay(network)
-    if isinstance(x0, Run):
-        return _remembered(x0, network, length) if x0.network._system.delays else None
-    if history is None:
-        return None
-
-    def at(t: float) -> np.ndarray:
-        state = start_table(history(t) if callable(history) else history, network, "history")
-        if np.isnan(state).any():
-            raise InputError("history must give every variable of every node.")
-        return state
-
-    if not callable(history):
-        return constant_past(at(0), 0, length)
-    ends, fractions = (
-        np.linspace(-length / _REACH, 0, _HISTORY_PIECES + 1),
-        (1 - np.cos(np.linspace(0, np.pi, POWERS))) / 2,
-    )
-    values = np.array(
-        [[at(t) for t in begin + fractions * (end - begin)] for begin, end in itertools.pairwise(ends)]
-    )
-    return ends, np.einsum("pf,kfvn->kvpn", np.linalg.inv(np.vander(fractions, increasing=True)), values)
-
-
-def _remembered(run: Run, network: Network, length: float) -> Past:
-    """Return a run's past up to its last sample, which may lie inside a step."""
-    assert run._past is not None
-    (ends, polynomials), t = run._past, run.t[-1]
-    rows = [row for layer in network._problem.plan.layers for _, row in layer.past]
-    same_layout = run.network.variables == network.variables and run.network.nodes.equals(network.nodes)
-    if not same_layout or ends[0] > t - length / _REACH * (1 - 1e-12) or np.isnan(polynomials[:, rows]).any():
-        raise InputError(
-            "x0 is a run that does not remember enough of its past for these delays, as after stop= or with "
-            "shorter ones. End it with an Event, or start afresh with x0=run.final and history=."
-        )
-    pieces = min(np.searchsorted(ends, t), len(polynomials))
-    share = (t - ends[pieces - 1]) / (ends[pieces] - ends[pieces - 1])
-    polynomials = polynomials[:pieces].copy()
-    polynomials[-1] *= (share ** np.arange(POWERS))[:, None]
-    return np.append(ends[:pieces], t), polynomials
+    of_nodes = {key: value for key, value in given.items() if key not in names} if given else x0
+    return of_nodes, np.concatenate(parts)

@@ -22,9 +22,10 @@ from topologies._topology import all_pairs_except
 from .._engine.schedule import Schedule
 from .._errors import InputError
 from .._system import timed_layers  # noqa: F401 (so that its kinds of layer are known)
+from .._system.assembly import assemble
 from .._system.layers import Layer
 from .._system.parts import Coupling, Model
-from .._system.system import System, assemble
+from .._system.system import System
 from .tapes import Tape, tapes
 
 # The dataclasses that a file may hold, beside every kind of layer. Their names are part of the format.

@@ -97,9 +97,10 @@ class Digester(Describer):
         return f"{len(graph)} nodes, {graph.number_of_edges} edges{listing} {graph.fingerprint[:16]}"
 
     def system(self, system: System) -> dict[str, Any]:
-        """Describe a tangent system by its own equations and values, which its model does not give."""
+        """Add the events. A tangent system goes by its own equations and values, not by its model's."""
         if system.tangents is None:
-            return super().system(system)
+            events = [x._replace(expression=sympy.srepr(x.expression)) for x in system.watches]
+            return super().system(system) | ({"events": self(events)} if events else {})
         return self.record(
             system,
             model=self.record(system.model, function=None),

@@ -33,6 +33,13 @@ def _asked_for(what: str, function: Callable[..., Any], names: Sequence[str]) ->
     return asked
 
 
+def _takes_swept_names(option: str, value: Any, names: Sequence[str]) -> bool:
+    """Tell such a function from `stop`, which takes a Run, and from a `history` that takes the time."""
+    if option == "history" and callable(value) and not isinstance(value, np.ufunc):
+        return not {*names, "rng"}.isdisjoint(inspect.signature(value).parameters)
+    return callable(value) and option not in ("stop", "history")
+
+
 class Recipe:
     """Builds jobs, calling the user's functions no more often than their arguments change."""
 
@@ -43,9 +50,7 @@ class Recipe:
             raise InputError(f"over cannot use the name {clashes[0]!r}. Rename it; for repeats, use trials=.")
         given = {"build": build if callable(build) else as_network("build", build), **options}
         named = {key: value for key, value in options.items() if isinstance(value, str) and value in names}
-        self._functions = {
-            key: v for key, v in given.items() if callable(v) and key not in ("stop", "history")
-        }
+        self._functions = {key: v for key, v in given.items() if _takes_swept_names(key, v, names)}
         self._asked = {key: _asked_for(key, function, names) for key, function in self._functions.items()}
         self._swept = {
             name: name for name in names if name in DEFAULTS and name not in self._functions
@@ -76,12 +81,14 @@ class Recipe:
         return last[1]
 
     def job(self, point: Mapping[str, Any], seed: int, carried: Any = None) -> Job:
-        """Return the job of one row. `carried` is a state to start from, in place of x0."""
+        """Return the job of one row. `carried` is a state to start from, in place of x0 and history."""
         # One generator serves build and then the options, so that what they draw is independent.
         offered = {**point, "rng": np.random.default_rng(seed)} if self.is_random else point
         options = self.given | {option: point[name] for option, name in self._swept.items()}
         options |= {key: self._value(key, offered) for key in self._functions}
         network: Network = options["build"]
-        job = make_job(network, options if carried is None else options | {"x0": carried}, point)
+        if carried is not None:
+            options |= {"x0": carried, "history": None}
+        job = make_job(network, options, point)
         check_recording_fits(job)
         return job

@@ -1,5 +1,6 @@
 """Events: moments at which a function of a node's state crosses zero."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,8 +9,9 @@ import numpy as np
 
 from .._errors import InputError
 from .data import chosen_labels, positions
-from .equations import node_expression
-from .functions import COMPARISONS
+from .equations import TIME, node_expression
+from .functions import COMPARISONS, Expr, cos, degree, floor, rint, sin
+from .support import check_reads_no_input
 from .system import System, Watch
 
 
@@ -52,20 +54,31 @@ class Event:
             object.__setattr__(self, "nodes", chosen_labels(self.nodes))
 
 
-def with_events(system: System, events: Any) -> System:
+def _phases(expression: Expr, system: System) -> list[Expr]:
+    """Return the smooth arguments of the periodic functions in an expression, in radians."""
+    moving = {TIME, *system.equations.variables}
+    phases = {each.args[0] for each in expression.atoms(sin, cos)}
+    phases |= {each.args[0] * math.tau for each in expression.atoms(floor, rint)}
+    return sorted((phase for phase in phases if 0 < degree(phase, moving) < math.inf), key=str)
+
+
+def with_events(system: System, events: Any, is_controlled: bool) -> System:
     """Return the system watching for an Event, a list of them, or a mapping from name to Event."""
     listing = events if isinstance(events, list | tuple) else [events]
     named = events if isinstance(events, Mapping) else dict(enumerate(listing))
-    watches = []
+    watches, paces = [], []
     for name, event in named.items():
         if not isinstance(event, Event):
             raise InputError(f"events must be a gd.Event, or a list or mapping of them, not {event!r}.")
         expression, watched = node_expression(event.function, system.model), np.ones(len(system.nodes), bool)
         if isinstance(expression, COMPARISONS):
             raise InputError("In an Event, a comparison never crosses zero: write x - 1 for x > 1.")
+        check_reads_no_input("An Event", expression, system)
         if event.nodes is not None:
             watched[:] = False
             watched[positions("The nodes of an Event", chosen_labels(event.nodes), system.nodes)] = True
         watched &= system.having(expression.free_symbols)
         watches.append(Watch(name, expression, int(event.direction), bool(event.stop), watched.tobytes()))
-    return replace(system, watches=tuple(watches))
+        # An even rotation has no error, so error control alone would stride over many turns.
+        paces += [Watch(None, x, 0, False, watched.tobytes(), True) for x in _phases(expression, system)]
+    return replace(system, watches=tuple(watches + paces * is_controlled))

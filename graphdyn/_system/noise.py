@@ -9,13 +9,15 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+import cloudpickle
 from sympy import Add, Rational, Symbol
 
 from .. import _checks
 from .._errors import InputError
 from .data import frozen, per_node
 from .equations import Equations, node_expression
-from .functions import Expr
+from .functions import Expr, cbrt, power, sqrt
+from .support import check_reads_no_input
 from .system import System
 
 _CALCULI = ("ito", "stratonovich")
@@ -60,6 +62,13 @@ class Noise:
         }
         vars(self).update(strengths=own, calculus=calculus, common=bool(common))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (cloudpickle.dumps(vars(self)),)  # plain pickle cannot hold a lambda
+
+
+def _restore(stored: bytes) -> Noise:
+    return Noise(**cloudpickle.loads(stored))
+
 
 def as_processes(noise: Any) -> list[Noise]:
     """Return the option `noise` as a list; a plain mapping gives each variable a process of its own."""
@@ -81,11 +90,8 @@ def _noisy(
     equations: Equations, parameters: tuple[Symbol, ...], processes: tuple[_Process, ...], by_euler: bool
 ) -> Equations:
     slopes = dict(zip(equations.variables, equations.slopes, strict=True))
-    fed = {name for link in equations.links for name, _ in link.inputs} - set(slopes)
     for white, strengths, calculus in processes:
         for variable, strength in strengths:
-            if strength.free_symbols & fed:
-                raise InputError("A noise strength cannot read a parameter that a coupling feeds.")
             pull = Add(*(other * strength.diff(name) for name, other in strengths))
             if calculus is None and strength.free_symbols & set(slopes):
                 raise InputError(
@@ -97,7 +103,13 @@ def _noisy(
     return replace(equations, parameters=parameters, slopes=tuple(slopes.values()))
 
 
-def with_noise(system: System, processes: Sequence[Noise], by_euler: bool) -> System:
+def _has_ito_root(processes: Sequence[_Process], variables: Sequence[Symbol]) -> bool:
+    """Return whether Itô noise holds a root of the state. The drift's correction fails where that is 0."""
+    strengths = (each for _, pairs, calculus in processes if calculus == "ito" for _, each in pairs)
+    return any(root.args[0].has(*variables) for each in strengths for root in each.atoms(sqrt, cbrt, power))
+
+
+def with_noise(system: System, processes: Sequence[Noise], method: Any) -> System:
     """Return the system with white noise as further node parameters, which the engine draws each step."""
     model, equations = system.model, system.equations
     named: dict[str, Any] = {}
@@ -114,11 +126,16 @@ def with_noise(system: System, processes: Sequence[Noise], by_euler: bool) -> Sy
             made = (
                 node_expression(strength, model)
                 if callable(strength)
-                else parameter(f"noise{number}_{name}", strength)
+                else parameter(f"noise[{number}][{name}]", strength)
             )
-            strengths.append((equations.variables[model.variables.index(name)], made))
-        whites.append((f"noise{number}", process.common))
-        traced.append((parameter(f"noise{number}", 0.0), tuple(strengths), process.calculus))
+            check_reads_no_input("A noise strength", made, system)
+            variable = equations.variables[model.variables.index(name)]
+            if (system.having({variable}) & ~system.having(made.free_symbols)).any():
+                raise InputError(f"The noise on {name!r} reads what the model of some node with it lacks.")
+            strengths.append((variable, made))
+        whites.append((f"noise[{number}]", process.common))
+        traced.append((parameter(f"noise[{number}]", 0.0), tuple(strengths), process.calculus))
+    by_euler = _has_ito_root(traced, equations.variables) if method is None else method == "euler"
     added = [Symbol(f"p{len(equations.parameters) + k}") for k in range(len(named))]
     values = {
         symbol: per_node(name, value, system.nodes)

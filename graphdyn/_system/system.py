@@ -1,7 +1,7 @@
 """A model and its layers put together: the equations, the nodes, and every value in the nodes' order."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from collections.abc import Set
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 from sympy import Symbol
 
-from .. import _checks
 from .._errors import InputError
-from .data import arcs, per_arc, per_node, positions
-from .equations import Equations, at_source, trace
-from .functions import Expr, degree
+from .data import arcs, per_arc
+from .equations import Equations
+from .functions import Expr
 from .layers import Fixed, Layer
-from .mixing import KIND, mix
-from .parts import ORIENTATION, Model
+from .mixing import KIND
+from .parts import Model
 
 
 class Tangents(NamedTuple):
@@ -31,13 +30,14 @@ class Tangents(NamedTuple):
 
 
 class Watch(NamedTuple):
-    """An event, traced."""
+    """An event, traced; or with `paces`, a phase within one, which no step may move by much over 1."""
 
     name: Any
     expression: Expr
     direction: int
     stops: bool
     nodes: bytes  # a flag for each node
+    paces: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,114 +105,3 @@ class System:
             name for part in (self.model, *(x.coupling for x in self.layers)) for name in part.parameters
         ]
         return dict(zip(self.values, names, strict=False)).get(parameter, parameter.name)
-
-
-def assemble(
-    model: Model | Mapping[Any, Model], layers: Sequence[Layer], nodes: Iterable[Any] | None
-) -> System:
-    """Trace the functions, match the layers by label and put the data in order."""
-    if isinstance(model, Mapping):
-        nodes = list(model) if nodes is None and not layers else nodes
-        model = mix(model)
-    if not isinstance(model, Model):
-        raise InputError(f"node must be a model, not {model!r}: decorate your function with @gd.model.")
-    for layer in layers:
-        if not isinstance(layer, Layer):
-            raise InputError(
-                f"A layer must be gd.Fixed(graph, coupling) or a switching one, not {layer!r}. "
-                "Pass several layers as separate arguments."
-            )
-    own_nodes = [layer.graph.nodes for layer in layers]
-    labels = _holding_all(own_nodes) if nodes is None else _given_nodes(nodes)
-    members = tuple(
-        None if own is labels or own.equals(labels) else positions(f"Layer {k}", own, labels)
-        for k, own in enumerate(own_nodes)
-    )
-    equations = trace(model, [layer.coupling for layer in layers])
-    system = System(
-        model, tuple(layers), labels, equations, _values(model, layers, equations, labels), members
-    )
-    if model.kinds:
-        _check_ends_fit(system)
-    if any(layer.delay is not None for layer in layers):
-        _ = system.delays  # refuse bad ones now
-    return system
-
-
-def _check_ends_fit(system: System) -> None:
-    """Refuse an edge whose coupling reads or feeds what the model at one of its ends lacks."""
-    own = system.equations.variables + system.equations.parameters
-    for layer, link, members in zip(system.layers, system.equations.links, system.members, strict=True):
-        used = set().union(*(each.free_symbols for each in link.expressions), dict(link.inputs))
-        fits = system.having({x for x in own if at_source(x) in used}), system.having(used)
-        if all(each.all() for each in fits):
-            continue
-        for fit, ends, role in zip(fits, arcs(layer.graph), ["source", "target"], strict=False):
-            ends = ends if members is None else members[ends]
-            if len(misfits := ends[~fit[ends]]):
-                raise InputError(
-                    f"{layer.coupling.name} uses a variable or parameter that the model of its {role} "
-                    f"{_checks.listed(system.nodes[misfits[:1]])} lacks. Put that edge in a layer with "
-                    "another coupling; a directed graph gives each direction its own."
-                )
-
-
-def _values(
-    model: Model, layers: Sequence[Layer], equations: Equations, nodes: pd.Index
-) -> dict[Symbol, Any]:
-    values = {
-        symbol: per_node("The mapping of models" if name == KIND else name, value, nodes)
-        for symbol, (name, value) in zip(equations.parameters, model.parameters.items(), strict=True)
-    }
-    for layer, link in zip(layers, equations.links, strict=True):
-        for symbol, (name, value) in zip(link.parameters, layer.coupling.parameters.items(), strict=True):
-            values[symbol] = per_arc(name, value, layer.graph, nodes)
-            if name == ORIENTATION and not layer.graph.directed:
-                values[symbol] = values[symbol] * np.tile([1.0, -1.0], layer.graph.number_of_edges)
-    return values
-
-
-def _given_nodes(nodes: Iterable[Any]) -> pd.Index:
-    if isinstance(nodes, str) or not isinstance(nodes, Iterable):
-        raise InputError(f"nodes must list the labels, as in nodes=range(5), not {nodes!r}.")
-    listing = nodes if isinstance(nodes, pd.Index | range | np.ndarray) else list(nodes)
-    labels = pd.Index(listing, tupleize_cols=False, copy=True).to_flat_index()
-    if labels.empty or labels.has_duplicates:
-        raise InputError(f"nodes must hold at least one label, each once, not [{_checks.listed(labels)}].")
-    return labels
-
-
-def _holding_all(candidates: Sequence[pd.Index]) -> pd.Index:
-    if len(candidates) <= 1:
-        return candidates[0] if candidates else pd.RangeIndex(1)
-    for nodes in candidates:
-        if all(other.equals(nodes) or (nodes.get_indexer(other) >= 0).all() for other in candidates):
-            return nodes
-    shown = "; ".join(f"layer {k} has {_checks.listed(nodes)}" for k, nodes in enumerate(candidates))
-    raise InputError(
-        f"No layer holds the nodes of all the others ({shown}). Their labels probably do not match, "
-        "such as 0-based against 1-based. Relabel them, or list every node in nodes=."
-    )
-
-
-def _check_can_be_averaged(system: System) -> None:
-    """Refuse a system whose limit under fast switching is not the one with mean weights."""
-    equations = system.equations
-    fed = {name for k in system.switching for name, _ in equations.links[k].inputs}
-    fed &= set(equations.parameters)
-    if any(degree(slope, fed) > 1 for slope in equations.slopes):
-        names = _checks.listed(sorted(map(system.name_of, fed)))
-        raise InputError(
-            f"This network has no averaged form: switching edges feed {names}, and {system.model.name} is "
-            "not affine in that input, so the mean of the response is not the response to the mean. "
-            "Simulate it with a small tau, or move the nonlinearity into the coupling."
-        )
-
-
-def averaged(system: System) -> System:
-    """Return the system with each layer at its mean weight, on the equations that were already traced."""
-    _check_can_be_averaged(system)
-    layers = tuple(layer.averaged() for layer in system.layers)
-    return replace(
-        system, layers=layers, values=_values(system.model, layers, system.equations, system.nodes)
-    )

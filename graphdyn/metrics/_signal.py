@@ -78,6 +78,10 @@ def signal(run: Run, variable: str | None, nodes: Any = None) -> Signal:
     """Return a variable, by default the first, on those of the nodes that have it."""
     network = checked_run(run).network
     variable = network.variables[0] if variable is None else variable
+    if any(variable == name for _, name in network._system.link_rows):
+        raise InputError(
+            f"{variable!r} is on links, not nodes. Work with the table run[{variable!r}] instead."
+        )
     _checks.known(variable, network.variables, f"a variable of {network.node.name}")
     labels, values = network.nodes, run.states[:, :, network.variables.index(variable)]
     if nodes is not None:

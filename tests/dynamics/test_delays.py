@@ -76,6 +76,7 @@ def test_delays_on_blinking_links_replay(delay, dt, replays, tmp_path):
     [
         (lambda: feedback(-1), "must not be negative"),
         (lambda: gd.simulate(feedback(), 5, dt=2), "longer than the shortest delay"),
+        (lambda: gd.simulate(feedback(1e-14), 5), "delay = 1e-14 needs"),
         (lambda: gd.simulate(still, 1, history=[1]), "links with a delay"),
         (lambda: gd.simulate(feedback(3), 9, x0=gd.simulate(feedback(), 5)), "does not remember enough"),
         (lambda: gd.stability.lyapunov(feedback()), "not supported for a network with delays"),
@@ -84,3 +85,45 @@ def test_delays_on_blinking_links_replay(delay, dt, replays, tmp_path):
 def test_bad_delays_are_refused(use, message):
     with pytest.raises(gd.InputError, match=message):
         use()
+
+
+def test_a_run_that_was_cut_within_a_step_is_continued_from_that_step():
+    parts = [*gd.stream(feedback(), 3, x0=[1], samples=31, chunk=8)]
+    stopped = gd.sweep(
+        feedback(), trials=9, t_end=30, history=[1], stop=lambda run: run.t > 1.5, x0=lambda rng: [1]
+    )
+    for run in [*parts, *stopped["run"]]:
+        assert gd.simulate(feedback(), 3.5, x0=run).final["x"][0] == pytest.approx(by_steps(3.5), abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("history", "end"),
+    [
+        (lambda t: np.sin(5 * t), (np.cos(500) - np.cos(1000)) / 5),
+        (lambda t: float(t > -130.3), 1 - 30.3),
+    ],
+    ids=["fast", "jump"],
+)
+def test_a_long_history_is_followed_closely(history, end):
+    run = gd.simulate(feedback(200), 100, history=history, rtol=1e-7)
+    assert run.final["x"][0] == pytest.approx(end, abs=2e-4)
+
+
+def test_a_history_that_cannot_be_followed_warns(monkeypatch):
+    monkeypatch.setattr("graphdyn._running.pasts._MOST_PIECES", 200)
+    with pytest.warns(UserWarning, match="history is too rough"):
+        gd.simulate(feedback(), 0.1, history=lambda t: np.sin(1e4 * t))
+
+
+def test_history_gives_what_x0_leaves_out():
+    run = gd.simulate(kuramoto_pair(1), 1, x0={"theta": {0: 2}}, history=[0.25, 0.5])
+    assert run.x0["theta"].tolist() == [2, 0.5]
+
+
+def test_history_in_a_sweep():
+    def ends(over, **options):
+        return gd.sweep(feedback, over, t_end=0.5, measure=lambda run: run.final["x"][0], **options)["value"]
+
+    np.testing.assert_allclose(ends({"delay": [1, 2]}, history=lambda delay: [delay]), [0.5, 1])
+    np.testing.assert_allclose(ends({"delay": [1, 2]}, history=lambda t: [t]), [0.375, 0.875])
+    np.testing.assert_allclose(ends({"delay": [1, 2]}, history=[1], carry="delay"), [0.5, 0.25])

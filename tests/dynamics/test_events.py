@@ -64,3 +64,44 @@ def test_bad_events_are_refused():
         gd.simulate(spring, 1, events=lambda x: x)
     with pytest.raises(gd.InputError, match="a comparison never crosses"):
         gd.simulate(spring, 1, events=gd.Event(lambda x: x > 0))
+
+
+def test_no_turn_of_an_even_rotation_is_missed(replays, tmp_path):
+    rotors, turn = gd.Network(gd.models.kuramoto(omega=OMEGA), nodes=range(11)), 2 * np.pi
+    events = {
+        "sine": gd.Event(lambda theta: np.sin(theta), 1),
+        "strobe": gd.Event(lambda t: t % 3 - 1, 1, nodes=[0]),
+    }
+    found = gd.simulate(rotors, 9000, x0={"theta": 0.1}, events=events).events
+    counts = found[found.event == "sine"].groupby("node").size()
+    assert counts.tolist() == ((0.1 + 9000 * OMEGA) // turn).tolist()
+    np.testing.assert_allclose(found.t[found.event == "strobe"], np.arange(1, 9000, 3))
+    replays(rotors, tmp_path, t_end=3000, samples=20, events=events)
+
+
+def test_a_parabola_is_not_taken_in_one_stride():
+    ball = gd.model(lambda x, v: (v, -2.0))
+    run = gd.simulate(ball, 10, x0=[0, 10], events=gd.Event(lambda x: x - 24))
+    np.testing.assert_allclose(run.events.t, [4, 6])
+
+
+def test_a_store_notices_other_events(tmp_path):
+    def count(level):
+        options = dict(t_end=9, x0=[1, 0], measure=lambda run: len(run.events), store=tmp_path / "rows")
+        return gd.sweep(spring, events=gd.Event(lambda x: x - level), **options)["value"][0]
+
+    assert count(0) == count(0) == 3
+    with pytest.raises(gd.InputError, match="different sweep"):
+        count(2)
+
+
+def test_an_event_cannot_read_an_input():
+    driven = gd.Network(spring, gd.drive([0], {"omega": 1}))
+    with pytest.raises(gd.InputError, match="a parameter that a coupling feeds"):
+        gd.simulate(driven, 1, events=gd.Event(lambda x, omega: x - omega))
+
+
+def test_a_variable_cannot_hide_the_column_of_labels():
+    run = gd.simulate(gd.model(lambda node, v: (v, -node)), 1, events=gd.Event(lambda v: v))
+    with pytest.raises(gd.InputError, match="'node' clashes"):
+        _ = run.events

@@ -133,3 +133,12 @@ def test_links_with_state_replay(net, replays, tmp_path):
 def test_what_links_with_state_cannot_do_is_refused_by_name(use, message):
     with pytest.raises(gd.InputError, match=message):
         use(adaptive())
+
+
+def test_asking_for_a_link_variable_in_the_wrong_place_names_the_right_one():
+    layer = gd.Fixed(tp.path(2), gd.couplings.inductor("v1", inductance=1))
+    run = gd.simulate(gd.Network(gd.models.chua_circuit(), layer, layer), 1e-5)
+    with pytest.raises(gd.InputError, match=r"use run\.links"):
+        run["i"]
+    with pytest.raises(gd.InputError, match="on links, not nodes"):
+        gd.metrics.amplitude(run, "i")

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -78,3 +80,27 @@ def test_noise_on_a_blinking_network_replays(replays, tmp_path):
 def test_bad_noise_is_refused(options, message):
     with pytest.raises(gd.InputError, match=message):
         gd.simulate(linear, 1, **options)
+
+
+def test_square_root_noise_has_the_moments_of_cox_ingersoll_and_ross():
+    network = gd.Network(gd.model(lambda x: 0.1 - x), nodes=range(10_000))
+    noise = gd.Noise({"x": lambda x: np.sqrt(np.maximum(x, 0))}, "ito")
+    end = gd.simulate(network, 5, dt=0.01, x0={"x": 0.1}, noise=noise, samples=1, seed=1).final["x"]
+    np.testing.assert_allclose([end.mean(), end.var()], [0.1, 0.05], rtol=0.15)
+
+
+def test_a_pickled_run_keeps_its_noise():
+    network, noise = gd.Network(gd.model(lambda x: -x)), gd.Noise({"x": lambda x: 0.5 * x}, "ito")
+    half, whole = (gd.simulate(network, t, dt=0.125, noise=noise, seed=1) for t in (1, 2))
+    assert gd.simulate(network, 2, x0=pickle.loads(pickle.dumps(half))).final.equals(whole.final)
+
+
+def test_noise_takes_no_name_that_a_model_could_have():
+    model = gd.model(lambda x, *, noise0=1.0, noise0_x=2.0: noise0 + noise0_x)
+    assert gd.simulate(model, 1, dt=0.125, x0=[0], noise={"x": 0}).final["x"][0] == 3
+
+
+def test_noise_cannot_read_what_a_node_lacks():
+    models = {0: gd.model(lambda x, *, size=2.0: -x), 1: gd.model(lambda x: -x)}
+    with pytest.raises(gd.InputError, match="lacks"):
+        gd.simulate(gd.Network(models), 1, dt=0.1, noise={"x": lambda size: size})

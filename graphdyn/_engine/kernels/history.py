@@ -33,7 +33,8 @@ def remember(
 ) -> None:
     """Add the step just accepted, forget what no delay reaches, and end the slice if the ring is full."""
     accepted = control[c.ACCEPT] > 0.0
-    if not any_lane(accepted):
+    pausing = (control[c.STATUS] == c.RUNNING) & (control[c.RECORDED] >= control[c.LIMIT])
+    if not any_lane(accepted | pausing):  # a step taken back for a pause still holds the last samples
         return
     ends, polynomials = pointer(header[ENDS], "float:8"), pointer(header[POLYNOMIALS], "float:8")
     head, mask = header[HEAD], header[CAPACITY] - 1
