@@ -9,7 +9,7 @@ import numpy as np
 
 from . import spares, team
 from .calls import Call, Program
-from .evaluator import is_stiff
+from .evaluator import why_crawling
 from .field import Field
 from .history import Past
 from .kernels import control as c
@@ -24,10 +24,6 @@ from .switching import layer_keys, list_bytes
 _SLICE_SECONDS = 0.05
 _NOISE_STREAM = 2
 _STEPS_BETWEEN_LOOKS = 100_000
-_STIFF = (
-    "These equations are stiff: the explicit method is crawling to stay stable, while the solution hardly "
-    "moves. Try method='bdf' or method='radau'."
-)
 
 
 def working_bytes(problem: Problem) -> int:
@@ -134,24 +130,24 @@ class Batch:
             return False
         if stepper.field.history:
             stepper.field.history.make_room()
-        self._look_for_stiffness(self._budget - int(stepper.remaining[0]))
+        self._warn_if_crawling(self._budget - int(stepper.remaining[0]))
         if elapsed > 2 * _SLICE_SECONDS:
             self._budget = 1 + int(self._budget * _SLICE_SECONDS / elapsed)
         elif elapsed < _SLICE_SECONDS / 2 and not self.paused():
             self._budget = min(2 * self._budget, _STEPS_BETWEEN_LOOKS)
         return True
 
-    def _look_for_stiffness(self, steps: int) -> None:
-        """Now and then, warn if stability and not accuracy is holding a run to very many steps."""
+    def _warn_if_crawling(self, steps: int) -> None:
+        """Now and then, look at a run that has very many steps to go."""
         self._steps += steps
         column, field = self._control[:, 0], self._stepper.field
         if self._steps < _STEPS_BETWEEN_LOOKS or not self._controlled or column[c.STATUS] != c.RUNNING:
             return
         self._steps, step, problem = 0, column[c.PROPOSAL], self._problems[int(column[c.RUN])]
-        if column[c.T_END] - column[c.T] > 2 * _STEPS_BETWEEN_LOOKS * step:
+        if column[c.T_END] - column[c.T] > 2 * _STEPS_BETWEEN_LOOKS * step and step < column[c.DT]:
             state = self._stepper.state[: field.rows * field.blocks].reshape(field.rows, -1, self._lanes)
-            if is_stiff(problem, column[c.T], state[:, : problem.nodes, 0], step):
-                warnings.warn(_STIFF, stacklevel=2)
+            if advice := why_crawling(problem, column[c.T], state[:, : problem.nodes, 0], step):
+                warnings.warn(advice, stacklevel=2)
 
     def events(self, run: int) -> np.ndarray:
         """Return a run's events in order, as rows of event, time, node and its variables."""

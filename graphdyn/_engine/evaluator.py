@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._system.functions import COMPARISONS, floor
 from .calls import Call, Program, vectors
 from .field import Field, Stage
 from .jacobian import ActiveArcs
@@ -69,13 +70,27 @@ def fastest_rate(problem: Problem, states: Sequence[np.ndarray] = ()) -> float:
     )
 
 
-def is_stiff(problem: Problem, t: float, state: np.ndarray, step: float) -> bool:
-    """Return whether an explicit step is at its limit of stability while the state hardly moves."""
+def why_crawling(problem: Problem, t: float, state: np.ndarray, step: float) -> str | None:
+    """Return advice if something other than the solution's own motion is keeping the step short."""
     system = problem.system
     if system.tangents or system.switching or system.delays or system.link_rows or system.watches:
-        return False
-    moved = step * np.abs(Evaluator(problem)(t, state)).max()
-    return bool(moved < 1e-4 * np.abs(state).max() and step * fastest_rate(problem, [state]) > 1.5)
+        return None
+    stiffness, moved = (
+        step * fastest_rate(problem, [state]),
+        step * np.abs(Evaluator(problem)(t, state)).max(),
+    )
+    if stiffness > 1.5 and moved < 1e-4 * np.abs(state).max():
+        return (
+            "These equations are stiff: the explicit method is crawling to stay stable, while the solution "
+            "hardly moves. Try method='bdf' or method='radau'."
+        )
+    jumps = any(each.has(*COMPARISONS, floor) for each in system.equations.expressions)
+    if jumps and stiffness < 1e-3 and moved < 1e-4 * max(np.abs(state).max(), 1e-2):
+        return (
+            "The run is crawling: the solution chatters along a jump in the equations. Smooth the jump, "
+            "as with np.tanh(x / width) for np.sign(x), or give a fixed dt=."
+        )
+    return None
 
 
 def _power_iteration(evaluate: Evaluator, state: np.ndarray, direction: np.ndarray) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import InputError
 from .._system.functions import Expr, evaluator
 from .._system.layers import Blinking, Layer
 from .._system.system import System
@@ -15,6 +16,8 @@ from .._system.timed_layers import Listing, Markov
 from .kernels import control as c
 from .plan import Traits, make_plan
 from .wiring import Wiring
+
+_MOST_LISTED = 50_000_000
 
 
 def _clock(layer: Layer, delay: Any) -> np.ndarray:
@@ -56,6 +59,13 @@ class Problem:
         traits = tuple(_traits(wiring, delays.get(k)) for k, wiring in enumerate(self.wirings))
         events = tuple(watch.expression for watch in system.watches)
         self.plan = make_plan(equations, arrays, traits, tuple(self.noises), events)
+        for wiring, layer in zip(self.wirings, self.plan.layers, strict=True):
+            if layer.kernel and not (wiring.listed or wiring.switches) and wiring.edges > _MOST_LISTED:
+                raise InputError(
+                    f"{wiring.layer.coupling.name} is no sum of terms f(source) g(target), so it must "
+                    f"visit each of {wiring.edges:,} edges, and the limit is {_MOST_LISTED:,}. "
+                    "Rewrite it as one, or use fewer nodes."
+                )
         self.clock_rows = {k: c.ROWS + c.CLOCK_ROWS * j for j, k in enumerate(system.switching | delays)}
         self.first_scalar_row = c.ROWS + c.CLOCK_ROWS * len(self.clock_rows)
         with np.errstate(all="ignore"):

@@ -7,12 +7,14 @@ from .elementary import exp, log_of_normal, maximum, minimum
 from .lanes import (
     WIDTH,
     Numbers,
+    Vector,
     Vectors,
     absolute,
     any_lane,
     as_number,
     floor,
     fma,
+    inlined,
     invert,
     lane_of,
     splat,
@@ -25,6 +27,7 @@ MOST_STEPS = 1e9  # a run that would need more steps of the controller's choosin
 _CRAWL_WINDOW = 2.0**17
 _SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.9, 0.2, 10.0
 _MOST_DILUTION = 8.0
+_SMALL_STATE = 1e-3
 # Squares are rounded to multiples of 2**-16 and capped, so that their sum is exact in any order.
 _COARSE, _LARGEST_SQUARE = 2.0**36, 2.0**10
 
@@ -101,6 +104,18 @@ def accept_if_finite(control: Vectors, now: Vectors, size: int, lanes: int) -> N
     control[c.STATUS] = where(running & invert(poison == 0.0), c.NOT_FINITE, control[c.STATUS])
 
 
+@inlined
+def _absolute_tolerance(control: Vectors) -> Vector:
+    """Return atol, scaled down while the whole state has never been above `_SMALL_STATE`.
+
+    Otherwise nothing would hold a system in tiny units, or a tiny perturbation, to any accuracy. A
+    jump from such a state can be crossed only at the full atol, so that returns for the shortest steps.
+    """
+    scale = minimum(control[c.LARGEST] * (1 / _SMALL_STATE), 1.0)
+    is_scaled = (scale > 1e-200) & (control[c.H] > 1e-10 * control[c.T])
+    return where(is_scaled, maximum(control[c.ATOL] * scale, 1e-300), control[c.ATOL])
+
+
 def accept_if_accurate(
     control: Vectors,
     state: Vectors,
@@ -117,26 +132,29 @@ def accept_if_accurate(
     A large network would dilute one node's error, so the worst one is bounded too. A variable's size
     is held between its two `size_limits`.
     """
-    rtol, atol = control[c.RTOL], control[c.ATOL]
-    worst = squares = poison = splat(0.0)
+    rtol, atol = control[c.RTOL], _absolute_tolerance(control)
+    worst = squares = poison = largest = splat(0.0)
     for row in range(rows):
         least, most = splat(size_limits[2 * row]), splat(size_limits[2 * row + 1])
         first = segments[2 * row]
         for i in range(first, first + (segments[2 * row + 1] * lanes + WIDTH - 1) // WIDTH):
             size = minimum(maximum(maximum(absolute(state[i]), absolute(now[i])), least), most)
+            largest = maximum(largest, absolute(now[i]))
             ratio = absolute(error[i]) / fma(size, rtol, atol)
             worst = maximum(worst, ratio)
             squares += (minimum(ratio * ratio, _LARGEST_SQUARE) + _COARSE) - _COARSE
             poison += (error[i] + now[i]) * 0.0
     worst = where(poison == 0.0, worst, math.inf)
     if lanes == 1:
-        worsts, sums, squares = worst, squares, splat(0.0)
+        worsts, sizes, sums, squares = worst, largest, squares, splat(0.0)
         for lane in range(WIDTH):
             worst = maximum(worst, splat(lane_of(worsts, lane)))
+            largest = maximum(largest, splat(lane_of(sizes, lane)))
             squares += lane_of(sums, lane)
     worst = maximum(worst / min(math.sqrt(components), _MOST_DILUTION), sqrt(squares / float(components)))
     control[c.ERROR] = worst
     control[c.ACCEPT] = as_number((control[c.STATUS] == c.RUNNING) & (worst <= 1.0))
+    control[c.NEW_LARGEST] = maximum(control[c.LARGEST], largest)
 
 
 def adapt_step(control: Vectors, error_order: int) -> None:
@@ -153,6 +171,7 @@ def adapt_step(control: Vectors, error_order: int) -> None:
     size = where(cut_short & (factor >= 1.0), maximum(size, proposal), size)
     control[c.PROPOSAL] = where(accepted | rejected, size, proposal)
     control[c.LAST_LOG_ERROR] = where(accepted, maximum(log_error, -9.0), control[c.LAST_LOG_ERROR])
+    control[c.LARGEST] = where(accepted, control[c.NEW_LARGEST], control[c.LARGEST])
     control[c.GROWTH_CAP] = where(accepted, _MOST_FACTOR, where(rejected, 1.0, control[c.GROWTH_CAP]))
     control[c.ATTEMPTS] += as_number((accepted | rejected) & invert(cut_short))
 
