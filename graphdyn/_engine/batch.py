@@ -108,6 +108,8 @@ class Batch:
         self._budget, self._steps = 2 + 10**9 // (work + 10**4), 0
         self._events: dict[int, list[np.ndarray]] = defaultdict(list)
         self._forgotten = -np.inf
+        can_stop = any(watch.stops for watch in problem.system.watches)  # even within the transient
+        self._events_from = -np.inf if can_stop else min(each.events_from for each in schedules)
         steps = stepper.switch, stepper.attempt, stepper.record(self.samples), stepper.conclude
         self._advance = Call(
             programs.advance, field.control, stepper.remaining, Program([refill, *field.on_load]), *steps
@@ -122,6 +124,7 @@ class Batch:
         elapsed = time.perf_counter() - began
         if stepper.watcher:
             entries = stepper.watcher.drain()
+            entries = entries[entries[:, 2] >= self._events_from]
             for run in np.unique(entries[:, 0]):
                 self._events[int(run)].append(entries[entries[:, 0] == run, 1:])
         if not self._control[c.STATUS].any():

@@ -110,10 +110,10 @@ class Stepper:
     def _concluding_calls(self, controlled: bool) -> list[Call]:
         field, control, size = self.field, self.field.control, self.field.size
         calls = [field.history.remember(self.remaining, *self._interpolant)] if field.history else []
-        calls.append(Call(stepping.keep_accepted, range(size), control, self.state, field.now))
+        calls.append(Call(stepping.keep_accepted, range(size), control, self.state, field.now, True))
         if self._method.last_is_first:
             calls.append(
-                Call(stepping.keep_accepted, range(size), control, self._slopes[0], self._slopes[-1])
+                Call(stepping.keep_accepted, range(size), control, self._slopes[0], self._slopes[-1], False)
             )
         calls.append(Call(stepping.move_on, control))
         if tangents := field.problem.system.tangents:

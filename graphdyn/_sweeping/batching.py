@@ -9,7 +9,7 @@ from .._engine.kernels.lanes import WIDTH
 from .._running.options import Job
 from .measuring import Row
 
-_BATCHES_PER_WORKER = 4  # runs differ in cost, so leave something to balance with
+_BATCHES_PER_WORKER = 4, 8  # at a fixed step, and under error control, where runs differ more in cost
 _BATCH_BYTES = 2**26
 _MOST_LANE_BYTES = 2**22  # beyond this, eight runs side by side fall out of the cache
 _MOST_WAITING_ROWS, _MOST_WAITING_BYTES = 1024, 2**28
@@ -31,7 +31,7 @@ def batch_size(job: Job, rows: int, workers: int, most: int) -> int:
     )
     if too_large or (nodes >= WIDTH and rows < workers * WIDTH // 4):
         return 1
-    share = -(-rows // (_BATCHES_PER_WORKER * workers))
+    share = -(-rows // (_BATCHES_PER_WORKER[job.schedule.dt is None] * workers))
     return round_up(max(1, min(share, most, _BATCH_BYTES // job.sample_bytes)), WIDTH)
 
 

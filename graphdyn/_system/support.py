@@ -17,6 +17,7 @@ UNSUPPORTED = {
         "Simulate two nearby starts instead.",
     ),
     "A stiff method": (("link state", "delays", "noise", "events"), "Use the default method, or a fixed dt."),
+    "basin_stability around a Run": (("link state",), "Give run.final; the links then start afresh."),
     "carry": (("link state",), "Continue each Run with x0=run instead."),
 }
 

@@ -18,6 +18,7 @@ from .._statistics import wilson_interval
 from .._sweeping.sweep import sweep
 from .._system.data import chosen_labels, positions
 from .._system.parts import Model
+from .._system.support import check_supported
 from ._pilot import pilot
 
 _HORIZON = 3e3  # in units of the fastest time scale
@@ -107,6 +108,8 @@ def basin_stability(
     seed, trials = _checks.seed(seed), _checks.count("trials", trials)
     if taken := sorted({"x0", "measure", "over", "carry"} & set(options)):
         raise InputError(f"{taken[0]} is not an option of basin_stability: use around, box and returned.")
+    if isinstance(around, Run):
+        check_supported("basin_stability around a Run", network._system)
     centre = start_table(around, network, "around")
     if np.isnan(centre).any():
         raise InputError("around must give every variable of every node.")

@@ -121,6 +121,12 @@ def test_links_with_state_replay(net, replays, tmp_path):
     [
         (lambda net: net.rhs(0, np.zeros(5)), "rhs is not supported for a network with link state"),
         (lambda net: gd.simulate(net, 1, method="bdf"), "stiff method is not supported"),
+        (
+            lambda net: gd.stability.basin_stability(
+                net, around=gd.simulate(net, 1), box=(0, 1), returned=bool
+            ),
+            "around a Run",
+        ),
         (lambda net: gd.stability.lyapunov(net), "stability is not supported"),
         (lambda net: gd.stability.msf(gd.models.kuramoto(), plastic), "stability is not supported"),
         (lambda net: gd.sweep(lambda a: net, {"a": [1, 2]}, carry="a", t_end=1), "carry is not supported"),

@@ -22,7 +22,7 @@ H, T_NEXT, STAGE_TIME, ERROR, ACCEPT = range(16, 21)
 PROPOSAL, LAST_LOG_ERROR, GROWTH_CAP = range(21, 24)
 ATTEMPTS, MARK = range(24, 26)  # free steps tried since the time MARK
 
-SKEWED = 26  # steps taken since the perturbations were last made orthonormal
+SKEWED = 26  # steps tried since the perturbations were last made orthonormal
 NOISE_KEY, LONGEST_DELAY = range(27, 29)  # given with each run
 LARGEST, NEW_LARGEST = range(29, 31)  # the most that the state has reached, without and with this step
 

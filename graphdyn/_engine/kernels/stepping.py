@@ -190,15 +190,20 @@ def watch_progress(control: Vectors) -> None:
         control[c.ATTEMPTS] = where(checked, 0.0, control[c.ATTEMPTS])
 
 
-def keep_accepted(first: int, last: int, control: Vectors, kept: Vectors, tried: Vectors) -> None:
-    """Make both buffers hold what was tried where the step was accepted, and what was kept elsewhere."""
+def keep_accepted(
+    first: int, last: int, control: Vectors, kept: Vectors, tried: Vectors, restore: int
+) -> None:
+    """Keep what was tried where the step was accepted. With `restore`, undo it in `tried` elsewhere."""
     accepted = control[c.ACCEPT] > 0.0
-    if any_lane(invert(accepted)):
+    if not any_lane(invert(accepted)):
+        for i in range(first, last):
+            kept[i] = tried[i]
+    elif restore:
         for i in range(first, last):
             kept[i] = tried[i] = where(accepted, tried[i], kept[i])
     else:
         for i in range(first, last):
-            kept[i] = tried[i]
+            kept[i] = where(accepted, tried[i], kept[i])
 
 
 def move_on(control: Vectors) -> None:

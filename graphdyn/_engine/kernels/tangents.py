@@ -6,7 +6,7 @@ from . import control as c
 from .lanes import WIDTH, Numbers, Vectors, any_lane, as_number, flat, inlined, lane_of, where
 
 # Error control keeps the growth over a few steps moderate at any time scale, so no period need be chosen.
-_STEPS_BETWEEN = 4.0
+_STEPS_BETWEEN = 5.0
 
 
 @inlined
@@ -51,7 +51,8 @@ def orthonormalise(
     lanes: int,
 ) -> None:
     """Run Gram-Schmidt every few steps, adding each vector's log length to its last row's first node."""
-    skewed = control[c.SKEWED] + control[c.ACCEPT]
+    # Rejected steps count too, so that lanes which start together also renew their slopes together.
+    skewed = control[c.SKEWED] + as_number(control[c.STATUS] == c.RUNNING)
     due = skewed >= _STEPS_BETWEEN
     control[c.SKEWED] = where(due, 0.0, skewed)
     if not any_lane(due):
