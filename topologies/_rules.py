@@ -240,12 +240,9 @@ def _merge_mirrored(
 ) -> EdgeArrays:
     """Drop the second of each pair that is listed exactly once each way."""
     keys, order = sorted_keys(pair_keys(starts, ends, len(labels), directed=False))
-    starts, ends, weights = starts[order], ends[order], weights[order]  # so that they are sorted only once
     is_repeat = np.concatenate([[False], keys[1:] == keys[:-1], [False]])
-    if not is_repeat.any():
-        return starts, ends, weights
-    first = np.flatnonzero(is_repeat[1:-1] & ~is_repeat[:-2] & ~is_repeat[2:])
-    second = first + 1
+    pairs = np.flatnonzero(is_repeat[1:-1] & ~is_repeat[:-2] & ~is_repeat[2:])
+    first, second = (pairs, pairs + 1) if isinstance(order, slice) else (order[pairs], order[pairs + 1])
     mirrored = starts[first] != starts[second]
     first, second = first[mirrored], second[mirrored]
     unequal = ~np.isclose(weights[first], weights[second], rtol=_ROUNDING, atol=0)
@@ -256,7 +253,10 @@ def _merge_mirrored(
             f"The edge from {a!r} to {b!r} has weight {weights[there]}, but {weights[back]} the other way. "
             "Pass directed=True to keep both."
         )
-    return np.delete(starts, second), np.delete(ends, second), np.delete(weights, second)
+    # In sorted order, so that the graph need not sort them again.
+    keys, weights = (np.delete(x, pairs[mirrored] + 1) if len(first) else x for x in (keys, weights[order]))
+    lower = keys // len(labels)
+    return lower, keys - lower * len(labels), weights
 
 
 def _entries(matrix: Any) -> tuple[EdgeArrays, int, float]:

@@ -146,7 +146,7 @@ class Table:
                     index_col=False,
                     dtype=dtype,
                     na_filter=False,  # "NA" is a name
-                    skipinitialspace=True,
+                    skipinitialspace=self._content.find(b" ", self._body_start) >= 0,  # it slows parsing
                     skip_blank_lines=False,  # so that the index counts rows
                     **_EXACT_FLOATS,
                 )
