@@ -59,8 +59,8 @@ class Problem:
         traits = tuple(_traits(wiring, delays.get(k)) for k, wiring in enumerate(self.wirings))
         events = tuple(watch.expression for watch in system.watches)
         self.plan = make_plan(equations, arrays, traits, tuple(self.noises), events)
-        for wiring, layer in zip(self.wirings, self.plan.layers, strict=True):
-            if layer.kernel and not (wiring.listed or wiring.switches) and wiring.edges > _MOST_LISTED:
+        for wiring, planned in zip(self.wirings, self.plan.layers, strict=True):
+            if planned.kernel and not (wiring.listed or wiring.switches) and wiring.edges > _MOST_LISTED:
                 raise InputError(
                     f"{wiring.layer.coupling.name} is no sum of terms f(source) g(target), so it must "
                     f"visit each of {wiring.edges:,} edges, and the limit is {_MOST_LISTED:,}. "
