@@ -115,7 +115,7 @@ def test_small_tables(saved, text, expected):
         ("a,b,Sum\n1,2,3\n", "column 'Sum'"),
         ('1,2\n3,"4\n', "quotation mark"),
         (b"PK\x03\x04\x14\0\0\0\x08\0\0\0", "not plain text"),
-        (gzip.compress(b"1,2\n")[:-5], "gzip file is damaged"),
+        (gzip.compress(b"1,2\n", mtime=0)[:-5], "gzip file is damaged"),
     ],
     ids=lambda value: repr(value)[:30],
 )
