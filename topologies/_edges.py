@@ -20,7 +20,17 @@ def pair_keys(sources: np.ndarray, targets: np.ndarray, size: int, directed: boo
     """Give each pair one integer, which sorts by (source, target)."""
     if not directed:
         sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
-    return sources.astype(np.int64, copy=False) * size + targets
+    keys = np.multiply(sources, size, dtype=np.int64)
+    keys += targets  # in place here and below: at a million edges, fresh arrays cost more than the sums
+    return keys
+
+
+def key_ends(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Undo `pair_keys`."""
+    sources = np.floor_divide(keys, size, out=np.empty(len(keys), np.int32), casting="unsafe")
+    targets = keys.astype(np.uint32)  # the difference is right even where its two terms wrap around
+    targets -= sources.view(np.uint32) * np.uint32(size)
+    return sources, targets.view(np.int32)
 
 
 def sorted_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
@@ -32,9 +42,12 @@ def sorted_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
         order = keys.argsort(kind="stable")
         return keys[order], order
     # Sorting each key with its position in the low bits is several times faster than argsort.
-    packed = keys << bits | np.arange(len(keys))
+    packed = keys << bits
+    packed |= np.arange(len(keys), dtype=np.int32)
     packed.sort()
-    return packed >> bits, packed & ((1 << bits) - 1)
+    order = packed & ((1 << bits) - 1)
+    packed >>= bits
+    return packed, order
 
 
 def canonical_edges(size: int, sources: Any, targets: Any, weights: Any, directed: bool) -> EdgeArrays:
@@ -51,8 +64,8 @@ def canonical_edges(size: int, sources: Any, targets: Any, weights: Any, directe
         keys, totals = _add_repeats(keys, np.array(real_weights(weights)[order]))
         if not totals.all():
             keys, totals = keys[totals != 0], totals[totals != 0]
-    sources = keys // size
-    return frozen(sources.astype(np.int32)), frozen((keys - sources * size).astype(np.int32)), frozen(totals)
+    sources, targets = key_ends(keys, size)
+    return frozen(sources), frozen(targets), frozen(totals)
 
 
 def real_weights(values: Any) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ._checks import flag
-from ._edges import EdgeArrays, pair_keys, real_weights, sorted_keys
+from ._edges import EdgeArrays, key_ends, pair_keys, real_weights, sorted_keys
 from ._errors import TopologyError
 from ._labels import ascending_if_integers, label_index, node_index
 from ._topology import Topology, all_pairs_except
@@ -255,8 +255,7 @@ def _merge_mirrored(
         )
     # In sorted order, so that the graph need not sort them again.
     keys, weights = (np.delete(x, pairs[mirrored] + 1) if len(first) else x for x in (keys, weights[order]))
-    lower = keys // len(labels)
-    return lower, keys - lower * len(labels), weights
+    return *key_ends(keys, len(labels)), weights
 
 
 def _entries(matrix: Any) -> tuple[EdgeArrays, int, float]:
@@ -294,4 +293,4 @@ def _if_symmetric(arcs: Topology, precision: float = 0.0) -> Topology | None:
     residue = 4 * min(precision, np.finfo(float).eps) * abs(weights).max(initial=0)
     if not np.allclose(forward, backward, rtol=max(_ROUNDING, 8 * precision), atol=residue):
         return None
-    return Topology(arcs.nodes, *np.divmod(keys, len(arcs)), forward + (backward - forward) / 2)
+    return Topology(arcs.nodes, *key_ends(keys, len(arcs)), forward + (backward - forward) / 2)

@@ -43,7 +43,7 @@ def read_matrix_market(text: str, options: Options) -> Result:
     blank_lines = "\n" * text.count("\n", 0, head.start(4))
     content = f"%%MatrixMarket matrix {banner}{blank_lines}{text[head.start(4) :]}\n"
     try:
-        matrix = mmread(io.BytesIO(content.encode()))
+        matrix = mmread(io.BytesIO(content.encode()), spmatrix=False)
     except (ValueError, OverflowError) as error:
         raise TopologyError(f"{str(error).rstrip('.')}. Correct the file, or export it again.") from None
     labels, label_note = range(1, size + 1), f"Nodes are labelled 1 to {size}, as the file numbers them."
