@@ -153,14 +153,17 @@ class _Loop:
         """Store slopes and, while they are at hand, take the next stage.
 
         ahead = base + h (weights[terms] slope + the sum of weights[k] earlier[offsets[k]]), with one row
-        of vectors for each slope.
+        of vectors for each slope. With `offsets` None, a leaner kernel without that sum is compiled.
         """
         self._leading += f", {_STAGE}"
         self._before.append("h, newest = step[0], weights[terms]")
         self._each(slopes, "{out}[i], {out}_ = {value}, newest * {value}")
         places = {out: f"{row} * count + i" for row, out in enumerate(slopes)}
-        self._results += ["for term in range(terms):", "    share, at = weights[term], offsets[term]"]
-        self._results += [f"    {out}_ = fma(share, earlier[at + {i}], {out}_)" for out, i in places.items()]
+        self._results += ["if offsets is not None:", "    for term in range(terms):"]
+        self._results.append("        share, at = weights[term], offsets[term]")
+        self._results += [
+            f"        {out}_ = fma(share, earlier[at + {i}], {out}_)" for out, i in places.items()
+        ]
         self._results += [f"ahead[{i}] = fma(h, {out}_, base[{i}])" for out, i in places.items()]
 
     def finish(self, uniform: Set[Symbol], read: Callable[[Symbol], str] = "{}[i]".format) -> Generated:

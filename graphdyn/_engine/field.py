@@ -26,7 +26,7 @@ class Stage(NamedTuple):
     ahead: np.ndarray
     base: np.ndarray
     earlier: np.ndarray
-    offsets: np.ndarray
+    offsets: np.ndarray | None
     weights: np.ndarray
     terms: int
 

@@ -64,7 +64,9 @@ class Stepper:
     def _stage(self, ahead: np.ndarray, base: np.ndarray, weights: Sequence[float], *newest: float) -> Stage:
         used = np.flatnonzero(weights)
         table = repeated([*filter(None, weights), *newest])
-        return Stage(ahead, base, self._all_slopes, used * self.field.size, table, len(used))
+        # A method that reuses its last slope seldom has a stage without earlier ones: not worth compiling.
+        offsets = used * self.field.size if len(used) or self._method.last_is_first else None
+        return Stage(ahead, base, self._all_slopes, offsets, table, len(used))
 
     def _slope_calls(
         self, k: int, ahead: np.ndarray, base: np.ndarray, weights: Sequence[float]
@@ -121,7 +123,9 @@ class Stepper:
             calls.append(Call(orthonormalise, control, self.state, field.now, *tangents, rows, *layout))
         if controlled:
             return [
-                Call(stepping.adapt_step, control, self._method.order),
+                Call(
+                    stepping.adapt_step, control, self._method.order, field.problem.system.equations.is_smooth
+                ),
                 *calls,
                 Call(stepping.watch_progress, control),
             ]

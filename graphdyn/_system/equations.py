@@ -17,7 +17,7 @@ from sympy import Symbol
 
 from .. import _checks
 from .._errors import InputError, TraceError
-from .functions import Expr
+from .functions import KINKED, Expr
 from .numpy_rules import UFUNCS, constant
 from .parts import REQUIRED, Coupling, Model
 from .tracer import Entry, Tracer, position_of
@@ -64,6 +64,11 @@ class Equations:
     def expressions(self) -> list[Expr]:
         """Every slope and every input."""
         return [*self.slopes, *(expression for link in self.links for expression in link.expressions)]
+
+    @cached_property
+    def is_smooth(self) -> bool:
+        """Whether none of them has a kink or a jump."""
+        return not any(expression.has(*KINKED) for expression in self.expressions)
 
     @cached_property
     def uses_time(self) -> bool:

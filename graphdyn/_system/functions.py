@@ -81,6 +81,7 @@ where._eval_derivative = lambda self, symbol: choose(  # type: ignore[method-ass
 )
 
 COMPARISONS = (less, less_equal, equal)
+KINKED = (*COMPARISONS, floor, rint, absolute, minimum, maximum)
 
 
 def choose(condition: Expr, chosen: Expr, otherwise: Expr) -> Expr:

@@ -20,7 +20,7 @@ def many(rate=0.0, nodes=10_000):
 @pytest.mark.parametrize("dt", [1.0, 0.3, 0.01])
 def test_a_wiener_process_has_unit_variance_at_any_step(dt):
     end = gd.simulate(many(), 1, dt=dt, x0={"x": 5, "w": 0}, noise={"x": 1, "w": 1}, samples=1, seed=1).final
-    assert stats.kstest(end["x"], "norm", (5, 1)).pvalue > 0.001
+    assert stats.kstest(end["x"], stats.norm(5, 1).cdf).pvalue > 0.001
     assert abs(np.corrcoef(end["x"], end["w"])[0, 1]) < 0.04
 
 

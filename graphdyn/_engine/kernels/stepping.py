@@ -25,7 +25,9 @@ from .lanes import (
 UNROLL = 4  # state buffers are padded to a multiple of this many vectors
 MOST_STEPS = 1e9  # a run that would need more steps of the controller's choosing is crawling
 _CRAWL_WINDOW = 2.0**17
-_SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.9, 0.2, 10.0
+_LEAST_FACTOR, _MOST_FACTOR = 0.2, 10.0
+# Across a kink the error is underestimated and steps are often rejected, so shorter ones cost no more.
+_SAFETY, _SAFETY_WITH_KINKS = 0.9, 0.8
 _MOST_DILUTION = 8.0
 _SMALL_STATE = 1e-3
 # Squares are rounded to multiples of 2**-16 and capped, so that their sum is exact in any order.
@@ -157,14 +159,16 @@ def accept_if_accurate(
     control[c.NEW_LARGEST] = maximum(control[c.LARGEST], largest)
 
 
-def adapt_step(control: Vectors, error_order: int) -> None:
+def adapt_step(control: Vectors, error_order: int, is_smooth: int) -> None:
     """Propose the next step size by proportional-integral control (Hairer and Wanner, 1996)."""
     h, proposal = control[c.H], control[c.PROPOSAL]
     accepted = control[c.ACCEPT] > 0.0
     rejected = (control[c.STATUS] == c.RUNNING) & (control[c.ERROR] > 1.0)
     log_error = log_of_normal(minimum(maximum(control[c.ERROR], 1e-10), 1e10))
     memory = where(accepted, control[c.LAST_LOG_ERROR], 0.0)
-    factor = _SAFETY * exp(fma(memory, 0.2, log_error * -0.85) * (1 / error_order))
+    factor = (_SAFETY if is_smooth else _SAFETY_WITH_KINKS) * exp(
+        fma(memory, 0.2, log_error * -0.85) * (1 / error_order)
+    )
     size = h * minimum(maximum(factor, _LEAST_FACTOR), control[c.GROWTH_CAP])
     # A step cut short by a switch says nothing against the longer one that was proposed.
     cut_short = accepted & (control[c.T_NEXT] >= control[c.BARRIER])
