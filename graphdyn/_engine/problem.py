@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from topologies._checks import MAX_EDGES
+
 from .._errors import InputError
 from .._system.functions import Expr, evaluator
 from .._system.layers import Blinking, Layer
@@ -16,8 +18,6 @@ from .._system.timed_layers import Listing, Markov
 from .kernels import control as c
 from .plan import Traits, make_plan
 from .wiring import Wiring
-
-_MOST_LISTED = 50_000_000
 
 
 def _clock(layer: Layer, delay: Any) -> np.ndarray:
@@ -60,10 +60,10 @@ class Problem:
         events = tuple(watch.expression for watch in system.watches)
         self.plan = make_plan(equations, arrays, traits, tuple(self.noises), events)
         for wiring, planned in zip(self.wirings, self.plan.layers, strict=True):
-            if planned.kernel and not (wiring.listed or wiring.switches) and wiring.edges > _MOST_LISTED:
+            if planned.kernel and not (wiring.listed or wiring.switches) and wiring.edges > MAX_EDGES:
                 raise InputError(
                     f"{wiring.layer.coupling.name} is no sum of terms f(source) g(target), so it must "
-                    f"visit each of {wiring.edges:,} edges, and the limit is {_MOST_LISTED:,}. "
+                    f"visit each of {wiring.edges:,} edges, and the limit is {MAX_EDGES:,}. "
                     "Rewrite it as one, or use fewer nodes."
                 )
         self.clock_rows = {k: c.ROWS + c.CLOCK_ROWS * j for j, k in enumerate(system.switching | delays)}

@@ -7,7 +7,7 @@ from one edge that is on to the next. Either can be turned into a list of arcs.
 import numpy as np
 
 from . import control as c
-from .elementary import log_of_normal, maximum
+from .elementary import log_of_normal, maximum, uniform
 from .lanes import (
     WIDTH,
     Numbers,
@@ -26,19 +26,16 @@ from .lanes import (
     splat,
     spread_top_bit,
     to_bits,
-    where,
     zero,
 )
 from .randomness import STRIDE, mix
-
-_ONE_BITS = 0x3FF0000000000000
+from .stepping import lower_barrier
 
 
 @inlined
 def bound_step(control: Vectors, last: Vector, following: Vector) -> None:
     """Take note of a layer's switches on either side of now."""
-    barrier = control[c.BARRIER]
-    control[c.BARRIER] = where(following < barrier * (1 - c.SAME_TIME), following, barrier)
+    lower_barrier(control, following)
     control[c.ANCHOR] = maximum(control[c.ANCHOR], last)
 
 
@@ -99,8 +96,7 @@ def rank_skips(
             counter = splat(lane_of(to_bits(clock[c.STREAM]), lane)) + (lane_numbers() + 1) * STRIDE
             scale, rank, count = lane_of(clock[c.SKIP_SCALE], lane), -1.0, 0
             while rank < edges and count + WIDTH <= capacity:
-                uniform = from_bits((mix(counter) >> 12) | _ONE_BITS) - (1 - 2.0**-53)  # never 0 or 1
-                gaps = floor(log_of_normal(uniform) * scale) + 1.0
+                gaps = floor(log_of_normal(uniform(mix(counter), 52)) * scale) + 1.0
                 for k in range(WIDTH):
                     rank += lane_of(gaps, k)
                     ranks[lane * capacity + count] = rank

@@ -53,6 +53,12 @@ def maximum(a: Vector, b: Vector) -> Vector:
 
 
 @inlined
+def uniform(word: Vector, bits: int) -> Vector:
+    """Turn a word's top bits, at most 52, into a number between 0 and 1 that is never either."""
+    return from_bits((word >> (64 - bits) << (52 - bits)) | _ONE_BITS) - (1 - 0.5 / (1 << bits))
+
+
+@inlined
 def _polynomial(coefficients: tuple[float, ...], x: Vector) -> Vector:
     total = splat(coefficients[0])
     for k in range(1, len(coefficients)):

@@ -9,6 +9,7 @@ import math
 from . import control as c
 from .lanes import WIDTH, Numbers, Vectors, any_lane, flat, floor, fma, inlined, lane_of, splat, where
 from .programs import pointer
+from .stepping import lower_barrier
 
 ENDS, POLYNOMIALS, CAPACITY, HEAD = range(4)  # the header
 POWERS = 5
@@ -150,5 +151,4 @@ def recall_arcs(
 def stop_at_kinks(control: Vectors, clock: Vectors) -> None:
     """End a step at each of the first multiples of a layer's delay."""
     passed = floor(control[c.T] * (1 + c.SAME_TIME) / clock[c.DELAY])
-    kink = where(passed < _KINKS, (passed + 1.0) * clock[c.DELAY], math.inf)
-    control[c.BARRIER] = where(kink < control[c.BARRIER] * (1 - c.SAME_TIME), kink, control[c.BARRIER])
+    lower_barrier(control, where(passed < _KINKS, (passed + 1.0) * clock[c.DELAY], math.inf))

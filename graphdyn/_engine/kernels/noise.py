@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from . import control as c
-from .elementary import cos, log_of_normal
-from .lanes import WIDTH, Vectors, absolute, floor, fma, from_bits, lane_numbers, splat, sqrt, to_bits, where
+from .elementary import cos, log_of_normal, uniform
+from .lanes import WIDTH, Vectors, absolute, fma, lane_numbers, splat, sqrt, to_bits, where
 from .randomness import STRIDE, mix
-
-_ONE_BITS = 0x3FF0000000000000
+from .stepping import place_on_grid
 
 
 def draw_noise(control: Vectors, white: Vectors, process: int, common: int, blocks: int, lanes: int) -> None:
@@ -18,8 +17,7 @@ def draw_noise(control: Vectors, white: Vectors, process: int, common: int, bloc
     A step's stream follows from its place on the grid, which a continued run finds again exactly.
     """
     t, dt, anchor = control[c.T], control[c.DT], control[c.ANCHOR]
-    slack = c.SAME_TIME * (t + dt)
-    done = floor((t - anchor + slack) / dt)
+    done, slack = place_on_grid(control)
     off_grid = where(absolute(t - fma(done, dt, anchor)) > slack, t, 0.0)
     stream = mix(to_bits(control[c.NOISE_KEY]) + np.uint64(process) * STRIDE)
     stream = mix(mix(mix(stream + to_bits(anchor)) + to_bits(done + 2.0**52) * STRIDE) + to_bits(off_grid))
@@ -29,6 +27,5 @@ def draw_noise(control: Vectors, white: Vectors, process: int, common: int, bloc
     for i in range(blocks):
         bits = mix(counter + splat(i * nodes_per_block + 1) * STRIDE)
         # Forty bits for the radius reach 7.5 standard deviations, and the rest give the angle.
-        radial = from_bits((bits >> 24 << 12) | _ONE_BITS) - (1 - 2.0**-41)
-        angle = (from_bits((bits << 40 >> 12) | _ONE_BITS) - (1 - 2.0**-25)) * math.pi
+        radial, angle = uniform(bits, 40), uniform(bits << 40, 24) * math.pi
         white[i] = sqrt(log_of_normal(radial) * scale) * cos(angle)

@@ -34,11 +34,25 @@ _SMALL_STATE = 1e-3
 _COARSE, _LARGEST_SQUARE = 2.0**36, 2.0**10
 
 
+@inlined
+def lower_barrier(control: Vectors, t: Vector) -> None:
+    """Let no step cross a time, unless the barrier is already there or before it."""
+    barrier = control[c.BARRIER]
+    control[c.BARRIER] = where(t < barrier * (1 - c.SAME_TIME), t, barrier)
+
+
+@inlined
+def place_on_grid(control: Vectors) -> tuple[Vector, Vector]:
+    """Return how many whole steps of dt lie between the ANCHOR and now, and the rounding to allow for."""
+    t, dt = control[c.T], control[c.DT]
+    slack = c.SAME_TIME * (t + dt)
+    return floor((t - control[c.ANCHOR] + slack) / dt), slack
+
+
 def plan_fixed_step(control: Vectors) -> None:
     """Aim at the next point of the grid of spacing dt that starts at the last switch, the ANCHOR."""
     t, dt, barrier = control[c.T], control[c.DT], control[c.BARRIER]
-    slack = c.SAME_TIME * (t + dt)
-    done = floor((t - control[c.ANCHOR] + slack) / dt)
+    done, slack = place_on_grid(control)
     end = fma(done + 1.0, dt, control[c.ANCHOR])
     end = where(end >= barrier - slack, barrier, end)
     control[c.T_NEXT] = end
