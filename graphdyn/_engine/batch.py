@@ -7,13 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from . import spares, team
-from .calls import Call, Program
+from . import spares
 from .evaluator import why_crawling
 from .field import Field
 from .history import Past
 from .kernels import control as c
-from .kernels import programs, traffic
+from .kernels import traffic
 from .kernels.randomness import draw
 from .methods import METHODS
 from .problem import Problem
@@ -34,12 +33,12 @@ def working_bytes(problem: Problem) -> int:
 
 
 class Batch:
-    """Runs that share a structure and a method, each with its own values, schedule, seed and start.
+    """Runs that share an outline and a method, each with its own values, schedule, seed and start.
 
     A state is a flat array: each node variable in turn, then each link variable. `samples` is run x
     sample x state and holds `window` samples of each run. A run pauses after `limit` samples, until it
     is resumed or stopped. Once it has ended, its row of `settings` is its last control column.
-    Runs with delays need their `pasts`, and a lane each.
+    Runs with delays need their `pasts`. They need a lane each, and so do runs that differ in structure.
     """
 
     def __init__(
@@ -74,8 +73,8 @@ class Batch:
         }
         self._controlled = schedule.dt is None
         work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
-        threads = threads if starts.shape[1] >= team.LEAST_NUMBERS else 1
-        reusable = threads == 1 and work <= spares.MOST_BYTES and not problem.system.delays
+        is_mixed = runs > 1 and any(each.structure != problem.structure for each in problems)
+        reusable = work <= spares.MOST_BYTES and not (is_mixed or problem.system.delays)
         self._key = reusable and (
             problem.structure,
             schedule.method,
@@ -84,43 +83,30 @@ class Batch:
             *capacities.values(),
         )
         self._stepper = stepper = (reusable and spares.take(self._key)) or Stepper(
-            Field(problem, lanes, capacities), METHODS[schedule.method], self._controlled, threads
+            Field(problems if is_mixed else [problem], lanes, capacities),
+            METHODS[schedule.method],
+            self._controlled,
+            threads,
         )
         field = stepper.field
         if field.history:
             field.history.load(pasts)
-        data = np.hstack([starts, [each.fields.ravel() for each in problems]])
         self._control, self._lanes, self._problems = field.control, lanes, problems
         self._control[c.STATUS] = c.VACANT
-        refill = Call(
-            traffic.refill,
-            *(
-                field.control,
-                self.settings.ravel(),
-                len(field.control),
-                field.fields,
-                stepper.state,
-                field.size,
-            ),
-            *(data.ravel(), data.shape[1], field.segments.ravel(), len(field.segments)),
-            *(lanes, runs, np.zeros(1, np.int64)),
-        )
+        constants = problem.fields if runs == 1 else np.array([each.fields for each in problems])
+        self._on_desk = self.settings, np.ascontiguousarray(starts), constants, self.samples
+        stepper.desk[: traffic.WINDOW] = [each.ctypes.data for each in self._on_desk]
+        stepper.desk[traffic.WINDOW :] = window, runs, 0
         self._budget, self._steps = 2 + 10**9 // (work + 10**4), 0
         self._events: dict[int, list[np.ndarray]] = defaultdict(list)
         self._forgotten = -np.inf
         can_stop = any(watch.stops for watch in problem.system.watches)  # even within the transient
         self._events_from = -np.inf if can_stop else min(each.events_from for each in schedules)
-        steps = stepper.switch, stepper.attempt, stepper.record(self.samples), stepper.conclude
-        self._advance = Call(
-            programs.advance, field.control, stepper.remaining, Program([refill, *field.on_load]), *steps
-        ).callable()
 
     def advance(self) -> bool:
         """Step for a moment, and return whether there is more to do. After that, only read the results."""
         stepper, began = self._stepper, time.perf_counter()
-        stepper.remaining[0] = self._budget
-        with stepper.team.assisting():
-            self._advance()
+        steps = stepper.advance(self._budget)
         elapsed = time.perf_counter() - began
         if stepper.watcher:
             entries = stepper.watcher.drain()
@@ -133,7 +119,7 @@ class Batch:
             return False
         if stepper.field.history:
             stepper.field.history.make_room()
-        self._warn_if_crawling(self._budget - int(stepper.remaining[0]))
+        self._warn_if_crawling(steps)
         if elapsed > 2 * _SLICE_SECONDS:
             self._budget = 1 + int(self._budget * _SLICE_SECONDS / elapsed)
         elif elapsed < _SLICE_SECONDS / 2 and not self.paused():
@@ -148,7 +134,7 @@ class Batch:
             return
         self._steps, step, problem = 0, column[c.PROPOSAL], self._problems[int(column[c.RUN])]
         if column[c.T_END] - column[c.T] > 2 * _STEPS_BETWEEN_LOOKS * step and step < column[c.DT]:
-            state = self._stepper.state[: field.rows * field.blocks].reshape(field.rows, -1, self._lanes)
+            state = field.state[: field.rows * field.blocks].reshape(field.rows, -1, self._lanes)
             if advice := why_crawling(problem, column[c.T], state[:, : problem.nodes, 0], step):
                 warnings.warn(advice, stacklevel=2)
 

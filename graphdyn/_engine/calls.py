@@ -1,16 +1,22 @@
 """Binding kernels to buffers, and lists of such calls into programs."""
 
+import copy
 import ctypes
+import itertools
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .cache import compiled
 from .kernels.lanes import WIDTH
 
+GRAIN = 256  # nodes; a large run is cut into tiles of whole grains
+
 _ALIGNMENT = 8 * WIDTH
+_PAGE = 4096
+_shifts = itertools.cycle(range(0, 13 * _PAGE, 13 * _ALIGNMENT))
 _VECTOR_KINDS = {"float64": "float", "uint64": "word", "int32": "index"}
 _ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p)  # a call through this releases the interpreter lock
 
@@ -25,9 +31,16 @@ def round_up(count: int, multiple: int) -> int:
 def vectors(count: int, dtype: Any = np.float64, width: int = WIDTH) -> np.ndarray:
     """Return zeroed, aligned memory for vectors, with a spare one at the end for unused arcs to point at."""
     size = count * width * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 2 * _ALIGNMENT, np.uint8)
-    start = -raw.ctypes.data % _ALIGNMENT
+    # Long buffers would all start alike within a page, and then compete for the same sets of the cache.
+    is_long = size >= _PAGE // 2
+    raw = np.zeros(size + 2 * _ALIGNMENT + is_long * _PAGE, np.uint8)
+    start = (next(_shifts) - raw.ctypes.data) % (_PAGE if is_long else _ALIGNMENT)
     return raw[start : start + size].view(dtype).reshape(count, width)
+
+
+def staggered(count: int) -> int:
+    """Return how far apart to put rows of this many vectors, so that they fall in different cache sets."""
+    return count | 1 if count >= 16 else count
 
 
 def repeated(numbers: Iterable[float]) -> np.ndarray:
@@ -64,20 +77,28 @@ def _address(kernel: Kernel, kinds: tuple[Any, ...]) -> int:
     return compiled("\n".join(lines) + "\n").address
 
 
+class OverNodes(NamedTuple):
+    """A loop that goes through the nodes in order, and so can be cut at any grain."""
+
+    iterations: int
+    per_grain: int
+    reach: int = 0  # how many grains away it reads, round the ends too
+
+
 class Call:
     """A kernel with its arguments, compiled for their types on first use.
 
     An argument is an integer, None, a flat array (a pointer to numbers) or a two-dimensional
-    array from `vectors` (a pointer to vectors, one a row). The first may be a `range`, which
-    becomes the two bounds of a loop that threads can divide.
+    array from `vectors` (a pointer to vectors, one a row). The first may be a `range` or `OverNodes`,
+    which becomes the two bounds of a loop that threads can divide.
     """
 
     def __init__(self, kernel: Kernel, *arguments: Any) -> None:
         kinds: list[Any] = []
         words = []
-        self.is_divisible = isinstance(arguments[0], range)
-        if self.is_divisible:
-            arguments = arguments[0].start, arguments[0].stop, *arguments[1:]
+        self.loop = loop = arguments[0] if isinstance(arguments[0], (range, OverNodes)) else None
+        if loop is not None:
+            arguments = 0, len(loop) if isinstance(loop, range) else loop.iterations, *arguments[1:]
         for argument in arguments:
             if isinstance(argument, np.ndarray):
                 assert argument.flags.c_contiguous
@@ -92,10 +113,17 @@ class Call:
         self.words = [_address(kernel, tuple(kinds)), len(words) + 2, *words]
         self.keeps: list[Any] = [arguments]  # the memory that `words` points into
 
+    def between(self, first: int, last: int) -> "Call":
+        """Return the same call for a part of its loop."""
+        part = copy.copy(self)
+        part.words = [*self.words[:2], first, last, *self.words[4:]]
+        return part
+
     def callable(self) -> Callable[[], None]:
         """Return a Python function that makes this call."""
         function, words = _ENTRY(self.words[0]), np.array(self.words[2:], np.int64)
-        return lambda _keep=self: function(words.ctypes.data)  # type: ignore[misc]
+        address = words.ctypes.data
+        return lambda _keep=(self, words): function(address)  # type: ignore[misc]
 
 
 class Program:

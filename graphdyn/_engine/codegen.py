@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
+from enum import Enum
 
 from sympy import Mul, S, Symbol
 
@@ -13,16 +14,25 @@ _HEADER = """\
 from math import inf, nan
 from graphdyn._engine.kernels import elementary, lanes
 from graphdyn._engine.kernels.lanes import add_at, as_number, fma, invert, negate, pick, splat, where, zero
+from graphdyn._engine.kernels.lanes import WIDTH, flat
 """
 _SIGNS = {f.less: "<", f.less_equal: "<=", f.equal: "=="}
 _INSTRUCTIONS = (f.absolute, f.floor, f.rint, f.sqrt)
 
 
-@dataclass(frozen=True)
+class Form(Enum):
+    """How a kernel that finds slopes takes the next stage. `weights[terms]` is the new slope's weight."""
+
+    ALONE = "ahead = base + h weight slope"
+    CHAINED = "one earlier slope is added to that, and with `weights[2]` to the slope that is stored"
+    SUMMED = "any number of earlier slopes are added"
+
+
+@dataclass(frozen=True, eq=False)
 class Generated:
     """A kernel's source, with the symbols whose buffers follow its leading arguments."""
 
-    source: str
+    sources: Mapping[Form | None, str]  # one for each form if it takes a stage, and otherwise one for None
     inputs: tuple[Symbol, ...]
     outputs: tuple[Symbol, ...]
 
@@ -124,14 +134,48 @@ def _factors(term: Expr) -> tuple[Expr, Expr] | None:
 _STAGE = "step, ahead, base, earlier, offsets, weights, terms"
 
 
+def _stage_lines(form: Form, slopes: Mapping[Symbol, str]) -> tuple[list[str], list[str]]:
+    """Return what comes before the loop and within it, given the names of the slopes' values.
+
+    A slope is stored just before `ahead`, so one that is not wanted can be sent to the same place.
+    """
+    rows = [(out, value, f"{row} * pitch + i") for row, (out, value) in enumerate(slopes.items())]
+    if form is Form.SUMMED:
+        before = ["h, newest = step[0], splat(flat(weights)[terms * WIDTH])"]
+        lines = [f"{out}_ = newest * {value}" for out, value, _ in rows]
+        lines += [
+            "for term in range(terms):",
+            "    share, at = splat(flat(weights)[term * WIDTH]), offsets[term]",
+        ]
+        lines += [f"    {out}_ = fma(share, earlier[at + {i}], {out}_)" for out, _, i in rows]
+        results = ["{value}, fma(h, {out}_, base[{i}])"]
+    elif form is Form.CHAINED:
+        before = ["older, newest = step[0] * weights[0], step[0] * weights[1]"]
+        before += ["carry, at = splat(flat(weights)[2 * WIDTH]), offsets[0]"]
+        lines = []
+        earlier = "earlier[at + {i}]"
+        results = [
+            f"fma(carry, {earlier}, {{value}})",
+            f"fma(older, {earlier}, fma(newest, {{value}}, base[{{i}}]))",
+        ]
+    else:
+        before, lines, results = (
+            ["newest = step[0] * weights[0]"],
+            [],
+            ["{value}, fma(newest, {value}, base[{i}])"],
+        )
+    statement = "{out}[i], ahead[{i}] = " + ", ".join(results)
+    return before, lines + [statement.format(out=out, value=value, i=i) for out, value, i in rows]
+
+
 class _Loop:
     """A kernel under construction: one loop over vectors, in which each output is written its own way."""
 
-    def __init__(self, leading: str, count: str, bounds: str = "first, last") -> None:
-        self._leading, self._count, self._writer = leading, count, _Writer()
-        self._bounds = bounds
+    def __init__(self, leading: str, before: str, bounds: str) -> None:
+        self._leading, self._bounds, self._writer = leading, bounds, _Writer()
         self._formulas: dict[Symbol, Expr] = {}
-        self._before: list[str] = []
+        self._slopes: dict[Symbol, str] = {}
+        self._before = [before] if before else []
         self._results: list[str] = []
 
     def _each(self, formulas: Mapping[Symbol, Expr], statement: str) -> None:
@@ -150,44 +194,41 @@ class _Loop:
         self._each(formulas, "add_at({out}, targets[i], {value})")
 
     def advance(self, slopes: Mapping[Symbol, Expr]) -> None:
-        """Store slopes and, while they are at hand, take the next stage.
-
-        ahead = base + h (weights[terms] slope + the sum of weights[k] earlier[offsets[k]]), with one row
-        of vectors for each slope. With `offsets` None, a leaner kernel without that sum is compiled.
-        """
+        """Store slopes and, while they are at hand, take the next stage. Their rows are `pitch` apart."""
         self._leading += f", {_STAGE}"
-        self._before.append("h, newest = step[0], weights[terms]")
-        self._each(slopes, "{out}[i], {out}_ = {value}, newest * {value}")
-        places = {out: f"{row} * count + i" for row, out in enumerate(slopes)}
-        self._results += ["if offsets is not None:", "    for term in range(terms):"]
-        self._results.append("        share, at = weights[term], offsets[term]")
-        self._results += [
-            f"        {out}_ = fma(share, earlier[at + {i}], {out}_)" for out, i in places.items()
-        ]
-        self._results += [f"ahead[{i}] = fma(h, {out}_, base[{i}])" for out, i in places.items()]
+        self._formulas |= slopes
+        self._slopes = {out: self._writer.name(slope) for out, slope in slopes.items()}
 
     def finish(self, uniform: Set[Symbol], read: Callable[[Symbol], str] = "{}[i]".format) -> Generated:
         """Return the kernel. Uniform symbols are read once, and the others by `read` in the loop."""
         inputs = tuple(sorted(set().union(*(each.free_symbols for each in self._formulas.values())), key=str))
         loop = [f"{symbol}_ = {read(symbol)}" for symbol in inputs if symbol not in uniform]
-        body = [f"{symbol}_ = {symbol}[0]" for symbol in inputs if symbol in uniform]
-        body += [*self._before, f"count = {self._count}", f"for i in range({self._bounds}):"]
-        body += [f"    {line}" for line in loop + self._writer.lines + self._results]
+        once = [f"{symbol}_ = {symbol}[0]" for symbol in inputs if symbol in uniform] + self._before
         names = ", ".join([self._leading, *map(str, inputs), *map(str, self._formulas)])
-        source = f"{_HEADER}def kernel({names}):\n" + "".join(f"    {line}\n" for line in body)
-        return Generated(source, inputs, tuple(self._formulas))
+
+        def source(before: list[str], within: list[str]) -> str:
+            body = [*once, *before, f"for i in range({self._bounds}):"]
+            body += [f"    {line}" for line in loop + self._writer.lines + self._results + within]
+            return f"{_HEADER}def kernel({names}):\n" + "".join(f"    {line}\n" for line in body)
+
+        sources: dict[Form | None, str] = (
+            {form: source(*_stage_lines(form, self._slopes)) for form in Form}
+            if self._slopes
+            else {None: source([], [])}
+        )
+        return Generated(sources, inputs, tuple(self._formulas))
 
 
 def node_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
     """Return a kernel that evaluates the formulas at every node."""
-    loop = _Loop("first, last, blocks", "blocks")
+    loop = _Loop("first, last, pitch", "", "first, last")
     loop.store(formulas)
     return loop.finish(uniform)
 
 
 def slope_kernel(slopes: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
     """Return a kernel that evaluates the slopes at every node, and takes the next stage."""
-    loop = _Loop("first, last, blocks", "blocks")
+    loop = _Loop("first, last, pitch", "", "first, last")
     loop.advance(slopes)
     return loop.finish(uniform)
 
@@ -208,7 +249,7 @@ def edge_kernel(
         index = "arcs" if symbol in data else "targets" if on_node(symbol) == symbol else "sources"
         return f"{symbol}[i]" if symbol in own else f"pick({symbol}, {index}[i])"
 
-    loop = _Loop("blocks, length, sources, targets, arcs", "length[0]", "count")
+    loop = _Loop("blocks, length, sources, targets, arcs", "pitch = length[0]", "pitch")
     loop.sum_at_targets(sums)
     if slopes:
         loop.advance(slopes)

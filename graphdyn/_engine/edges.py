@@ -8,8 +8,9 @@ import numpy as np
 from sympy import Symbol
 
 from .._system.equations import on_node
-from .calls import Call, round_up, vectors
-from .codegen import Generated
+from . import own_graphs
+from .calls import GRAIN, Call, OverNodes, round_up, vectors
+from .codegen import Form, Generated
 from .jacobian import ActiveArcs
 from .kernels import sums
 from .kernels.lanes import WIDTH
@@ -20,14 +21,25 @@ from .switching import ArcList, Switcher
 
 
 class Edges:
-    """Picks the kernel that suits a layer. `switch_calls` is empty for a layer that is fixed."""
+    """Picks the kernel that suits a layer. `switch_calls` is empty for a layer that is fixed.
+
+    There is one problem for all lanes, or one for each.
+    """
 
     def __init__(
-        self, problem: Problem, position: int, control: np.ndarray, lanes: int, blocks: int, capacity: int
+        self,
+        problems: Sequence[Problem],
+        position: int,
+        control: np.ndarray,
+        lanes: int,
+        blocks: int,
+        capacity: int,
     ) -> None:
-        self._problem, self._lanes, self._blocks = problem, lanes, blocks
+        self._problem = problem = problems[0]
+        self._position, self._lanes, self._blocks = position, lanes, blocks
         self._wiring = wiring = problem.wirings[position]
-        self._weights = problem.weights(position) if wiring.listed else None
+        graphs = {graph for each in problems for graph in each.structure.graphs if graph[0] == position}
+        self._own = problems if len(graphs) > 1 else None
         self._masks: np.ndarray | None = None
         self._on: ArcList | None = None
         self.switch_calls: list[Call] = []
@@ -44,9 +56,15 @@ class Edges:
                 if plan.in_full:
                     self.switch_calls.append(self._gate_call(self._on))
 
+    @cached_property
+    def _weights(self) -> np.ndarray | None:
+        if self._own:
+            return own_graphs.weights(self._own, self._position)
+        return self._problem.weights(self._position) if self._wiring.listed else None
+
     def _gate_call(self, on: ArcList) -> Call:
         self._gates = vectors(int(self._all_arcs.length[0]))
-        owners = np.arange(len(self._wiring.arcs[0]))[self._wiring.owners]
+        owners = np.arange(self._wiring.edges * self._wiring.ways)[self._wiring.owners]
         weights = np.ones(len(owners)) if self._weights is None else self._weights
         listed = self._blocks * WIDTH, on.length, on.targets.ravel(), on.arcs.ravel()
         return Call(sums.open_gates, self._gates, len(self._gates), *listed, owners, weights, self._lanes)
@@ -55,7 +73,7 @@ class Edges:
         """Return the arcs that are on in a single run."""
         wiring, on = self._wiring, self._on
         if on is None:
-            sources, targets, weights = wiring.arcs
+            (sources, targets), weights = wiring.ends(), wiring.weights
             return (
                 sources,
                 targets,
@@ -79,20 +97,22 @@ class Edges:
             arcs if isinstance(wiring.owners, slice) else wiring.owners[arcs],
         )
 
-    def sum_calls(self, total: np.ndarray, feature: np.ndarray) -> list[Call]:
-        """Return the calls that sum a feature over the edges into each node."""
+    def sum_calls(self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray]) -> list[Call]:
+        """Return the calls that sum each feature over the edges into each node."""
         if self._wiring.listed and not self._wiring.switches:
-            return self._fixed_calls(total, feature)
-        return [self._sum_call(total, feature), *self._gain_calls(total)]
+            return self._fixed_calls(totals, features) if totals else []
+        pairs = zip(totals, features, strict=True)
+        return [call for total, x in pairs for call in (self._sum_call(total, x), *self._gain_calls(total))]
 
     def kernel_calls(
         self,
         kernel: Generated,
         buffers: Mapping[Symbol, np.ndarray],
+        form: Form | None = None,
         stage: Sequence[Any] = (),
         slopes: Sequence[np.ndarray] = (),
     ) -> list[Call]:
-        """Return the calls that evaluate a coupling edge by edge. Links with state need the last two."""
+        """Return the calls that evaluate a coupling edge by edge. Links with state need the last three."""
         listed = self._on is not None and self._gates is None
         on, owners = (self._on, self._wiring.owners) if listed else (self._all_arcs, slice(None))
         assert on is not None
@@ -101,11 +121,15 @@ class Edges:
         def buffer(symbol: Symbol) -> np.ndarray | None:
             if symbol in special:
                 return special[symbol]
-            return values[symbol][owners] if symbol in values else buffers[on_node(symbol)]
+            if symbol not in values:
+                return buffers[on_node(symbol)]
+            return np.concatenate(
+                [each.system.values[symbol][owners] for each in self._own or [self._problem]]
+            )
 
         totals = [buffers[symbol] for symbol in kernel.outputs[: len(kernel.outputs) - len(slopes)]]
         arcs = self._blocks, on.length, on.sources, on.targets, on.arcs
-        call = Call(kernel.source, *arcs, *stage, *map(buffer, kernel.inputs), *totals, *slopes)
+        call = Call(kernel.sources[form], *arcs, *stage, *map(buffer, kernel.inputs), *totals, *slopes)
         return [call, *(gain for total in totals for gain in self._gain_calls(total))]
 
     def _by_node(self, buffer: np.ndarray) -> np.ndarray:
@@ -127,28 +151,43 @@ class Edges:
             return Call(sums.sum_masked, *buffers, wiring.nodes, *edges, size, wiring.ways == 1 or None)
         return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
 
-    def _fixed_calls(self, total: np.ndarray, feature: np.ndarray) -> list[Call]:
-        (stencils, runs, targets, sources, _), weights = self._layout
-        buffers = self._by_node(total), self._by_node(feature)
-        calls = [Call(sums.sum_fixed, range(len(runs) // 4), *buffers, runs, targets, sources, weights)]
-        if stencils:
-            calls.append(
-                Call(
-                    sums.sum_stencils, range(len(stencils[0]) // 4), total.ravel(), feature.ravel(), *stencils
-                )
+    def _fixed_calls(self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray]) -> list[Call]:
+        layout, width = self._layout, 1 if self._own else self._lanes
+        loop, nodes = OverNodes(layout.grains, 1, layout.reach), self._problem.nodes * self._lanes // width
+        todo = [
+            (total.reshape(-1, width), x.reshape(-1, width))
+            for total, x in zip(totals, features, strict=True)
+        ]
+        pairing, calls = [], []
+        if layout.stencils:
+            calls += [
+                Call(sums.sum_stencils, loop, total.ravel(), x.ravel(), *layout.stencils) for total, x in todo
+            ]
+        while width == 1 and len(todo) > 1 and layout.arcs_in_rows > 2 * nodes:
+            (total, one), (second, other), *todo = todo
+            pairs = vectors(nodes, width=2)
+            pairing.append(
+                Call(sums.pair_up, OverNodes(nodes, GRAIN), pairs.ravel(), one.ravel(), other.ravel())
             )
-        return calls
+            calls.append(
+                Call(sums.sum_fixed, loop, total.reshape(-1, 2), second.ravel(), pairs, *layout.rows)
+            )
+        return (
+            pairing + calls + [Call(sums.sum_fixed, loop, total, None, x, *layout.rows) for total, x in todo]
+        )
 
     @cached_property
-    def _layout(self) -> tuple[Layout, np.ndarray | None]:
-        own_weights = self._weights is self._wiring.arcs[2]  # with no per-edge data folded into them
-        layout = self._wiring.by_target(with_stencils=self._lanes == 1 and own_weights)
-        return layout, None if self._weights is None else self._weights[layout.arcs]
+    def _layout(self) -> Layout:
+        if self._own:
+            return own_graphs.layout(self._own, self._position, self._weights)
+        return self._problem.layout(self._position, with_stencils=self._lanes == 1)
 
     @cached_property
     def _all_arcs(self) -> ArcList:
         """Every arc as a list: by node for an ensemble, and eight arcs to a row for a single run."""
-        sources, targets, _ = self._wiring.arcs
+        if self._own:
+            return own_graphs.arc_list(self._own, self._position, spare=self._blocks * WIDTH)
+        sources, targets = self._wiring.ends()
         columns = [sources, targets, np.arange(len(sources), dtype=np.int32)]
         if self._lanes == 1:
             rows = [vectors(round_up(len(sources), WIDTH) // WIDTH, np.int32) for _ in columns]

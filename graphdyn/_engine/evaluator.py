@@ -24,7 +24,7 @@ class Evaluator:
     def __init__(self, problem: Problem, seed: int = 0) -> None:
         self._problem = problem
         self._field = field = Field(
-            problem, 1, {k: problem.wirings[k].capacity for k in problem.system.switching}
+            [problem], 1, {k: problem.wirings[k].capacity for k in problem.system.switching}
         )
         self._slope, self._lock = vectors(field.size), threading.Lock()
         field.control[c.ROWS :] = problem.settings[:, None]
@@ -35,7 +35,9 @@ class Evaluator:
         self._switch()
         unused = vectors(field.size)
         no_stage = Stage(unused, unused, unused, np.zeros(0, np.int64), unused, 0)
-        self._evaluate = Call(programs.run, Program(field.slope_calls(self._slope, no_stage))).callable()
+        self._evaluate = Call(
+            programs.run, Program(field.slope_calls(field.state, self._slope, no_stage))
+        ).callable()
 
     def switch(self, t: float, t_end: float) -> float:
         """Turn on the edges of a time no earlier than the last, and return the next switch or `t_end`."""
@@ -56,7 +58,7 @@ class Evaluator:
         """Return the slopes at a state; both are variable x node."""
         with self._lock:
             self._field.control[c.STAGE_TIME] = t
-            self._by_node(self._field.now, len(state))[:] = state
+            self._by_node(self._field.state, len(state))[:] = state
             self._evaluate()
             return self._by_node(self._slope, len(state)).copy()
 

@@ -1,60 +1,69 @@
 """A problem's right-hand side, bound to buffers for one run or for a run in each lane."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Symbol
 
-from .._system.equations import TIME
-from .calls import Call, round_up, vectors
-from .codegen import Generated
+from .._system.equations import TIME, Link
+from .calls import GRAIN, Call, OverNodes, round_up, staggered, vectors
+from .codegen import Form, Generated
 from .edges import Edges
 from .history import History
 from .kernels import control as c
 from .kernels import stepping
 from .kernels.lanes import WIDTH
 from .kernels.noise import draw_noise
-from .plan import LayerPlan
+from .plan import LayerPlan, Sum
 from .problem import Problem
 
 
 class Stage(NamedTuple):
-    """How a state follows from slopes: ahead = base + h times their weighted sum. See `slope_kernel`."""
+    """How a state follows from slopes: ahead = base + h times their weighted sum. See `Form`."""
 
     ahead: np.ndarray
     base: np.ndarray
     earlier: np.ndarray
-    offsets: np.ndarray | None
+    offsets: np.ndarray
     weights: np.ndarray
     terms: int
+    form: Form = Form.SUMMED
 
-    def from_block(self, first: int) -> "Stage":
-        """Return the same stage for the part of the state that starts at a block."""
-        return self._replace(ahead=self.ahead[first:], base=self.base[first:], earlier=self.earlier[first:])
+    def arguments(self, first: int) -> tuple[Any, ...]:
+        """Return what a kernel takes, for the part of the state that starts at a block."""
+        return (
+            self.ahead[first:],
+            self.base[first:],
+            self.earlier[first:],
+            self.offsets,
+            self.weights,
+            self.terms,
+        )
 
 
 class Field:
-    """The buffers and calls that turn the state in `now` into slopes.
+    """The buffers and calls that turn a state into slopes, with one problem for all lanes or one for each.
 
-    A node variable or per-node constant takes `blocks` vectors. The `rows` node variables are followed
-    by the links' variables, and the whole state takes `size`. Each row of `segments` gives the first
-    vector and the count of nodes or arcs of one variable, and then of each constant.
+    Node variables and per-node constants are `blocks` vectors apart. The `rows` node variables are
+    followed by the links' variables, and the whole state takes `size`. Each row of `segments` gives the
+    first vector and the count of nodes or arcs of one variable, and then of each constant.
 
     `on_load` must be run when a lane gets a new run, `on_switch` when it reaches a switch, `on_step`
     once a step is planned, and `slope_calls` for each evaluation.
     """
 
-    def __init__(self, problem: Problem, lanes: int, capacities: Mapping[int, int]) -> None:
-        self.problem, self.lanes, plan, system = problem, lanes, problem.plan, problem.system
-        self.rows, self.blocks = len(system.model.variables), self._blocks_for(problem.nodes)
-        counts = problem.counts
-        firsts = np.cumsum([0, *map(self._blocks_for, counts)])
+    def __init__(self, problems: Sequence[Problem], lanes: int, capacities: Mapping[int, int]) -> None:
+        self.problem = problem = problems[0]
+        self.lanes, plan, system, counts = lanes, problem.plan, problem.system, problem.counts
+        self._nodes = OverNodes(self._blocks_for(problem.nodes), GRAIN * lanes // WIDTH)
+        self.rows, self.blocks = len(system.model.variables), staggered(self._nodes.iterations)
+        firsts = np.cumsum([0, *[self.blocks] * self.rows, *map(self._blocks_for, counts[self.rows :])])
         self.size = round_up(int(firsts[-1]), stepping.UNROLL)
         self.control = vectors(c.ROWS + len(problem.settings))
         self.fields = vectors(self.size + len(plan.fields) * self.blocks)
-        self.now = self.fields[: self.size]
+        self.state = self.fields[: self.size]
         constants = [(self.size + k * self.blocks, problem.nodes) for k in range(len(plan.fields))]
         self.segments = np.array([*zip(firsts, counts, strict=False), *constants], np.int64)
 
@@ -63,8 +72,8 @@ class Field:
         for row, symbol in enumerate(plan.scalars, problem.first_scalar_row):
             self.buffers[symbol] = self.control[row:]
         link_variables = [symbol for link in system.equations.links for symbol in link.variables]
-        self._firsts = dict(zip([*link_variables, *plan.fields], self.segments[self.rows :, 0], strict=True))
-        self.buffers |= {symbol: self.fields[first:] for symbol, first in self._firsts.items()}
+        self._link_firsts = dict(zip(link_variables, firsts[self.rows :], strict=False))
+        self.buffers |= {x: self.fields[first:] for x, (first, _) in zip(plan.fields, constants, strict=True)}
 
         delayed = sorted({row for layer in plan.layers for _, row in layer.past})
         self.history = History(self.control, delayed, self.blocks, lanes) if delayed else None
@@ -74,57 +83,58 @@ class Field:
             Call(draw_noise, self.control, self.buffers[white], number, common, self.blocks, lanes)
             for number, (white, common) in enumerate(problem.noises.items())
         ]
-        self.layers = [self._add_layer(k, layer, capacities.get(k, 0)) for k, layer in enumerate(plan.layers)]
-        # The state holds one copy of the equations' variables, or one for each tangent vector.
-        self._copies = range(0, self.rows * self.blocks, len(plan.variables) * self.blocks)
-        self._inputs = [self._input_calls(first) for first in self._copies]
+        self.layers = [
+            Edges(problems, k, self.control, lanes, self.blocks, capacities.get(k, 0))
+            for k in range(len(plan.layers))
+        ]
+        for layer, edges in zip(plan.layers, self.layers, strict=True):
+            self.on_switch += edges.switch_calls
+            calls = self.on_switch if edges.switch_calls else self.on_load
+            calls += self._sum_calls(edges, [each for each in layer.sums if not each.varies])
+        self._inputs: dict[tuple[int, int], list[Call]] = {}
 
     def _blocks_for(self, count: int) -> int:
         return round_up(count * self.lanes, WIDTH) // WIDTH
 
-    def slope_calls(self, slope: np.ndarray, stage: Stage) -> list[Call]:
-        """Return the calls that write the right-hand side to `slope`, and then take the next stage."""
+    def slope_calls(self, state: np.ndarray, slope: np.ndarray, stage: Stage) -> list[Call]:
+        """Return the calls that write the right-hand side at `state` to `slope`, and take the next stage."""
         plan, step, calls = self.problem.plan, self.control[c.H :], []
-        for first, inputs in zip(self._copies, self._inputs, strict=True):
-            self._select_copy(first)
-            calls += inputs
+        self.buffers |= {symbol: state[first:] for symbol, first in self._link_firsts.items()}
+        # The state holds one copy of the equations' variables, or one for each tangent vector.
+        for first in range(0, self.rows * self.blocks, len(plan.variables) * self.blocks):
+            rows = [first + k * self.blocks for k in range(len(plan.variables))]
+            self.buffers |= {symbol: state[row:] for symbol, row in zip(plan.variables, rows, strict=True)}
+            if (id(state), first) not in self._inputs:  # the calls keep `state` alive
+                self._inputs[id(state), first] = self._input_calls(state)
+            calls += self._inputs[id(state), first]
             # Links go first: the nodes' kernel overwrites the state that they read.
-            for link, layer, edges in zip(
-                self.problem.system.equations.links, plan.layers, self.layers, strict=True
-            ):
+            for link, layer, edges in self._by_layer():
                 if link.variables and layer.kernel:
-                    own = [self._firsts[symbol] for symbol in link.variables]
-                    advancing = step, *stage.from_block(own[0])
-                    calls += edges.kernel_calls(
-                        layer.kernel, self.buffers, advancing, [slope[k:] for k in own]
-                    )
-            outputs = [slope[first + k * self.blocks :] for k in range(len(plan.variables))]
-            calls.append(self._node_call(plan.slopes, step, *stage.from_block(first), outputs=outputs))
+                    own = [self._link_firsts[symbol] for symbol in link.variables]
+                    advancing = stage.form, (step, *stage.arguments(own[0])), [slope[k:] for k in own]
+                    calls += edges.kernel_calls(layer.kernel, self.buffers, *advancing)
+            outputs = [slope[row:] for row in rows]
+            calls.append(self._node_call(plan.slopes, outputs, stage.form, step, *stage.arguments(first)))
         return calls
 
-    def _select_copy(self, first: int) -> None:
-        for k, symbol in enumerate(self.problem.plan.variables):
-            self.buffers[symbol] = self.now[first + k * self.blocks :]
+    def _by_layer(self) -> Iterator[tuple[Link, LayerPlan, Edges]]:
+        return zip(self.problem.system.equations.links, self.problem.plan.layers, self.layers, strict=True)
 
-    def _input_calls(self, first: int) -> list[Call]:
-        """Return the calls that find every node's inputs from one copy of the variables."""
-        self._select_copy(first)
-        plan, calls = self.problem.plan, self._recall_calls()
-        if plan.features:
-            calls.append(
-                self._node_call(plan.features, outputs=[self.buffers[s] for s in plan.features.outputs])
-            )
-        for link, layer, edges in zip(
-            self.problem.system.equations.links, plan.layers, self.layers, strict=True
-        ):
+    def _input_calls(self, state: np.ndarray) -> list[Call]:
+        """Return the calls that find every node's inputs from the variables in `buffers`."""
+        features, calls = self.problem.plan.features, self._recall_calls(state)
+        if features:
+            calls.append(self._node_call(features, [self.buffers[symbol] for symbol in features.outputs]))
+        for link, layer, edges in self._by_layer():
             if layer.kernel and not link.variables:
                 calls += edges.kernel_calls(layer.kernel, self.buffers)
-            for each in layer.sums:
-                if each.varies:
-                    calls += edges.sum_calls(self.buffers[each.total], self.buffers[each.feature])
+            calls += self._sum_calls(edges, [each for each in layer.sums if each.varies])
         return calls
 
-    def _recall_calls(self) -> list[Call]:
+    def _sum_calls(self, edges: Edges, sums: Sequence[Sum]) -> list[Call]:
+        return edges.sum_calls([self.buffers[x.total] for x in sums], [self.buffers[x.feature] for x in sums])
+
+    def _recall_calls(self, state: np.ndarray) -> list[Call]:
         problem, calls = self.problem, []
         for position, delay in problem.system.delays.items():
             for symbol, row in problem.plan.layers[position].past:
@@ -132,10 +142,10 @@ class Field:
                 if isinstance(delay, float):
                     calls.append(self.history.recall_nodes(row, self.buffers[symbol], self.clock(position)))
                 else:
-                    out = self.buffers[symbol] = vectors(self._blocks_for(len(delay)))
-                    sources = problem.wirings[position].arcs[0]
+                    out = self.buffers.setdefault(symbol, vectors(self._blocks_for(len(delay))))
+                    sources = problem.wirings[position].ends()[0]
                     calls.append(
-                        self.history.recall_arcs(row, out, self.now[row * self.blocks :], sources, delay)
+                        self.history.recall_arcs(row, out, state[row * self.blocks :], sources, delay)
                     )
         return calls
 
@@ -143,15 +153,8 @@ class Field:
         """Return the rows of `control` that belong to a layer which switches or has a delay."""
         return self.control[self.problem.clock_rows[position] :]
 
-    def _node_call(self, kernel: Generated, *leading: Any, outputs: list[np.ndarray]) -> Call:
+    def _node_call(
+        self, kernel: Generated, outputs: list[np.ndarray], form: Form | None = None, *stage: Any
+    ) -> Call:
         inputs = (self.buffers[symbol] for symbol in kernel.inputs)
-        return Call(kernel.source, range(self.blocks), self.blocks, *leading, *inputs, *outputs)
-
-    def _add_layer(self, position: int, layer: LayerPlan, capacity: int) -> Edges:
-        edges = Edges(self.problem, position, self.control, self.lanes, self.blocks, capacity)
-        self.on_switch += edges.switch_calls
-        for each in layer.sums:
-            if not each.varies:
-                calls = self.on_switch if edges.switch_calls else self.on_load
-                calls += edges.sum_calls(self.buffers[each.total], self.buffers[each.feature])
-        return edges
+        return Call(kernel.sources[form], self._nodes, self.blocks, *stage, *inputs, *outputs)

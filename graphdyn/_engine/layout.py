@@ -5,72 +5,79 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
+from .calls import GRAIN
 from .kernels.lanes import WIDTH
 from .kernels.sums import GROUP
 
-_WINDOW = 1024  # rows are reordered only within it, which keeps their reads and writes close together
-_LONGEST_STENCIL_RUN = 4096  # so that threads have pieces to share
-
 
 class Layout(NamedTuple):
-    """The arguments of `sums.sum_stencils` and, for all other nodes, of `sums.sum_fixed`."""
+    """The last arguments of `sums.sum_stencils` and, for all other nodes, of `sums.sum_fixed`."""
 
-    stencils: tuple[np.ndarray, np.ndarray, np.ndarray] | None
-    runs: np.ndarray
-    targets: np.ndarray
-    sources: np.ndarray
-    arcs: np.ndarray  # where each of `sources` stands among the layer's arcs
-
-
-def _entries(starts: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Return the places of these rows' entries, in a list that `starts` cuts into rows."""
-    lengths = starts[rows + 1] - starts[rows]
-    return np.arange(lengths.sum()) + np.repeat(starts[rows + 1] - np.cumsum(lengths), lengths)
+    stencils: tuple[np.ndarray, ...] | None
+    rows: tuple[np.ndarray | None, ...]
+    grains: int
+    reach: int  # how many grains the longest arc spans, going round the ends if that is shorter
+    arcs_in_rows: int
 
 
-def _stencil_runs(
-    starts: np.ndarray, sources: np.ndarray, weights: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
+def _stencil_runs(matrix: scipy.sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """Return the first rows and the counts of long runs, in which each row is the last one shifted by 1."""
+    starts, sources, weights = matrix.indptr, matrix.indices, matrix.data
     degrees = np.diff(starts)
     follows = np.append(False, degrees[1:] == degrees[:-1])
-    follows[::_LONGEST_STENCIL_RUN] = False
+    follows[::GRAIN] = False
     rows = np.flatnonzero(follows & (degrees > 0))
     for k in range(degrees.max()):  # the rows thin out at once in a graph that is no lattice
         if not len(rows := rows[degrees[rows] > k]):
             break
         own, above = starts[rows] + k, starts[rows - 1] + k
-        alike = (sources[own] == sources[above] + 1) & (weights is None or weights[own] == weights[above])
+        alike = (sources[own] == sources[above] + 1) & (weights[own] == weights[above])
         follows[rows[~alike]], rows = False, rows[alike]
     firsts = np.flatnonzero(~follows)
     counts = np.diff(firsts, append=len(degrees))
     return firsts[counts >= GROUP * WIDTH], counts[counts >= GROUP * WIDTH]
 
 
-def lay_out(by_target: scipy.sparse.csr_array, weights: np.ndarray | None, with_stencils: bool) -> Layout:
-    """Lay out a matrix whose rows are targets, and whose data are places among the arcs and `weights`."""
-    starts, sources, arcs = by_target.indptr.astype(np.int64), by_target.indices, by_target.data
-    degrees, rows, stencils = np.diff(starts), np.arange(len(starts) - 1), None
-    if with_stencils and len(rows) >= 2 * GROUP * WIDTH:
-        firsts, counts = _stencil_runs(starts, sources, None if weights is None else weights[arcs])
+def _reach(sources: np.ndarray, targets: np.ndarray, grains: int) -> int:
+    spans = np.abs(sources // GRAIN - targets // GRAIN)
+    return int(np.minimum(spans, grains - spans).max(initial=0))
+
+
+def _stencils(
+    matrix: scipy.sparse.csr_array, firsts: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    taps = matrix[firsts]
+    runs = np.column_stack([firsts, counts, taps.indptr[:-1], taps.indptr[1:]]).ravel()
+    return runs, taps.indices - firsts.repeat(np.diff(taps.indptr)), taps.data.astype(float)
+
+
+def lay_out(
+    nodes: int, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, with_stencils: bool
+) -> Layout:
+    """Lay out arcs, whose weights may be None for all 1."""
+    grains = -(-nodes // GRAIN)
+    borders, reach = np.arange(grains + 1) * GRAIN, _reach(sources, targets, grains)
+    data = np.ones(len(sources), bool) if weights is None else weights
+    matrix = scipy.sparse.csr_array((data, (targets, sources)), shape=(nodes, nodes))
+    matrix.eliminate_zeros()
+    degrees, rows, stencils = np.diff(matrix.indptr), np.arange(nodes), None
+    if with_stencils and nodes >= 2 * GROUP * WIDTH:
+        firsts, counts = _stencil_runs(matrix)
         if len(firsts):
-            taps, ends = _entries(starts, firsts), np.cumsum(degrees[firsts])
-            runs = np.column_stack([firsts, counts, ends - degrees[firsts], ends]).ravel()
-            offsets = sources[taps] - firsts.repeat(degrees[firsts])
-            stencils = runs, offsets, np.ones(len(taps)) if weights is None else weights[arcs[taps]]
-            rows = np.delete(
-                rows, np.arange(counts.sum()) + np.repeat(firsts + counts - np.cumsum(counts), counts)
-            )
-    # Rows of equal length go side by side, so that their sums overlap in time.
-    keys = rows // _WINDOW * (degrees.max() + 1) + degrees[rows]
+            stencils = np.searchsorted(firsts, borders), *_stencils(matrix, firsts, counts)
+            covered = np.arange(counts.sum()) + np.repeat(firsts + counts - np.cumsum(counts), counts)
+            rows = np.delete(rows, covered)
+    # Within a grain, rows of equal length go side by side, so that their sums overlap in time.
+    keys = rows // GRAIN * (int(degrees.max()) + 1) + degrees[rows]
     order = np.argsort(keys, kind="stable")
-    rows, keys = rows[order], keys[order]
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    first_arcs = np.cumsum(degrees[rows]) - degrees[rows]
-    runs = np.column_stack(
-        [degrees[rows[firsts]], np.diff(firsts, append=len(rows)), firsts, first_arcs[firsts]]
+    rows, firsts = rows[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
+    matrix = matrix[rows]
+    runs = [degrees[rows[firsts]], np.diff(firsts, append=len(rows)), firsts, matrix.indptr[firsts]]
+    by_row = (
+        np.searchsorted(rows[firsts] // GRAIN, np.arange(grains + 1)),
+        np.column_stack(runs).ravel(),
+        rows.astype(np.int32),
+        matrix.indices.astype(np.int32, copy=False),
+        None if weights is None else matrix.data,
     )
-    entries = _entries(starts, rows)
-    return Layout(
-        stencils, runs.ravel(), rows.astype(np.int32), sources[entries].astype(np.int32), arcs[entries]
-    )
+    return Layout(stencils, by_row, grains, reach, matrix.nnz)

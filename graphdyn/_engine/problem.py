@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,11 @@ from .._system.layers import Blinking, Layer
 from .._system.system import System
 from .._system.timed_layers import Listing, Markov
 from .kernels import control as c
+from .layout import Layout, lay_out
 from .plan import Traits, make_plan
-from .wiring import Wiring
+from .wiring import Wiring, wire
+
+_MOST_NODES_FOR_OWN_GRAPHS = 512  # a larger network fills the lanes just as well on its own
 
 
 def _clock(layer: Layer, delay: Any) -> np.ndarray:
@@ -39,6 +42,13 @@ def _traits(wiring: Wiring, delay: Any) -> Traits:
     )
 
 
+class Structure(NamedTuple):
+    """What tells problems apart for the kernels. Those of one outline can run side by side."""
+
+    outline: Hashable
+    graphs: tuple[tuple[Any, ...], ...] = ()  # of each layer that may differ by lane, led by its position
+
+
 class Problem:
     """Everything about a network that is the same for all its runs."""
 
@@ -53,16 +63,16 @@ class Problem:
                 or isinstance(delays.get(k), np.ndarray)
                 or not arrays.isdisjoint(link.parameters)
             )
-            self.wirings.append(Wiring(layer, system.members[k], self.nodes, per_arc))
+            self.wirings.append(wire(layer, system.members[k], self.nodes, per_arc))
         symbols = dict(zip(system.model.parameters, equations.parameters, strict=False))
         self.noises = {symbols[name]: is_common for name, is_common in system.model.noises}
         traits = tuple(_traits(wiring, delays.get(k)) for k, wiring in enumerate(self.wirings))
         events = tuple(watch.expression for watch in system.watches)
         self.plan = make_plan(equations, arrays, traits, tuple(self.noises), events)
-        for wiring, planned in zip(self.wirings, self.plan.layers, strict=True):
+        for layer, wiring, planned in zip(system.layers, self.wirings, self.plan.layers, strict=True):
             if planned.kernel and not (wiring.listed or wiring.switches) and wiring.edges > MAX_EDGES:
                 raise InputError(
-                    f"{wiring.layer.coupling.name} is no sum of terms f(source) g(target), so it must "
+                    f"{layer.coupling.name} is no sum of terms f(source) g(target), so it must "
                     f"visit each of {wiring.edges:,} edges, and the limit is {MAX_EDGES:,}. "
                     "Rewrite it as one, or use fewer nodes."
                 )
@@ -74,6 +84,7 @@ class Problem:
             for row, expression in enumerate(self.plan.fields.values()):
                 self.fields[row] = self._constant(expression)
             self.edge_factors = [self._constant(layer.edge_factor) for layer in self.plan.layers]
+        self._layouts: dict[tuple[int, bool], Layout] = {}
         self.settings = np.concatenate(
             [*(_clock(system.layers[k], delays.get(k, 0)) for k in self.clock_rows), scalars]
         )
@@ -97,6 +108,15 @@ class Problem:
             return weights
         return factor[wiring.owners] * (1 if weights is None else weights)
 
+    def layout(self, position: int, with_stencils: bool) -> Layout:
+        """Return a fixed, listed layer's arcs, laid out with their `weights`."""
+        wiring, key = self.wirings[position], (position, with_stencils)
+        if isinstance(self.edge_factors[position], float):
+            return wiring.layout(with_stencils)
+        if key not in self._layouts:
+            self._layouts[key] = lay_out(self.nodes, *wiring.ends(), self.weights(position), with_stencils)
+        return self._layouts[key]
+
     @cached_property
     def counts(self) -> list[int]:
         """How many numbers each variable has: those of the nodes, then those of the links."""
@@ -118,17 +138,16 @@ class Problem:
         return np.concatenate([limits.ravel(), [0, math.inf] * len(self.system.link_rows)])
 
     @cached_property
-    def structure(self) -> Hashable:
-        """What two problems must share to run side by side in one batch."""
-        links = self.system.equations.links
-        values = [self.system.values[symbol] for link in links for symbol in link.parameters]
-        values += self.system.delays.values()
-        per_arc = [hashlib.sha256(value.data).digest() for value in values if isinstance(value, np.ndarray)]
-        layout = (
-            self.nodes,
-            self.system.model.angles,
-            self.system.tangents,
-            self.system.watches,
-            *self.noises.values(),
-        )
-        return self.plan, *layout, *per_arc, *(wiring.identity for wiring in self.wirings)
+    def structure(self) -> Structure:
+        """What problems must share for any of them to take over a lane from another."""
+        system, shared, own = self.system, [], []
+        for k, (link, wiring) in enumerate(zip(system.equations.links, self.wirings, strict=True)):
+            values = [system.delays.get(k), *(system.values[symbol] for symbol in link.parameters)]
+            digests = [hashlib.sha256(x.data).digest() for x in values if isinstance(x, np.ndarray)]
+            may_differ = wiring.listed and not (wiring.switches or self.plan.layers[k].in_full)
+            if may_differ and self.nodes <= _MOST_NODES_FOR_OWN_GRAPHS:
+                own.append((k, *wiring.identity, *digests))
+            else:
+                shared.append((k, *wiring.identity, *digests))
+        model = self.nodes, system.model.angles, system.tangents, system.watches, *self.noises.values()
+        return Structure((self.plan, *model, *shared), tuple(own))

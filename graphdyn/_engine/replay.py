@@ -76,5 +76,5 @@ def contacts(problem: Problem, position: int, seed: int, begin: float, end: floa
         edges, starts, ends = layer.edges, layer.starts, layer.ends
     order = np.flatnonzero((ends > begin) & (starts < end))
     order = order[np.argsort(starts[order], kind="stable")]
-    sources, targets = (each[:: wiring.ways][edges[order]] for each in wiring.arcs[:2])
+    sources, targets = (each[:: wiring.ways][edges[order]] for each in wiring.ends())
     return sources, targets, np.maximum(starts[order], begin), np.minimum(ends[order], end)

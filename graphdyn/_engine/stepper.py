@@ -1,132 +1,151 @@
 """A method's table laid out as the programs that the main loop runs."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
-from .calls import Call, Program, repeated, vectors
-from .field import Field, Stage
-from .kernels import stepping, traffic
+from .calls import Call, Program, vectors
+from .field import Field
+from .kernels import judging, programs, stepping, traffic
 from .kernels.history import stop_at_kinks
 from .kernels.lanes import WIDTH
 from .kernels.tangents import orthonormalise
 from .methods import Method
-from .team import Team
+from .stages import Stages
+from .team import LEAST_NUMBERS, Team
 from .watching import Watcher
+
+_LEAP_STEPS = 8
+_LARGE_LEAP_STAGES = 12
 
 
 class Stepper:
-    """The programs of one step: `switch`, `attempt`, `record` and `conclude`.
+    """The main loop, bound to a field. It takes its runs from the arrays that `desk` points to.
 
-    A step leads from `state` to the field's `now`, and between steps the two are equal.
+    A step leads from the field's `state` to `now`, which is copied back if the step is accepted.
     """
 
     def __init__(self, field: Field, method: Method, controlled: bool, threads: int) -> None:
-        self.field, self._method, size = field, method, field.size
-        self.team = team = Team(threads)
-        self.state, self._scratch, self._zeros = vectors(size), vectors(size), vectors(size)
-        self._all_slopes = vectors(size * len(method.weights))
-        self._slopes = [self._all_slopes[k * size :] for k in range(len(method.weights))]
+        self.field, self._method, self._stages = field, method, Stages(field, method)
+        self.desk = np.zeros(traffic.DESK_SIZE, np.int64)
         self.remaining = np.zeros(1, np.int64)  # steps in this slice; a kernel that needs Python sets it to 0
-
-        dense = np.array(method.dense, float)
-        used = np.flatnonzero(dense.any(axis=1))
-        self._dense = dense[used].ravel(), *dense[used].shape
-        self._interpolant = self.state, self._all_slopes, used * size, *self._dense
-        weights = vectors(len(used))
-        between = Stage(self._scratch, self.state, self._all_slopes, used * size, weights, len(used))
-        self._between = self._scratch, Program(team.shared([self._combine(between)])), weights
-        counts = field.problem.counts
-        self._layout = sum(counts), field.segments.ravel(), len(counts), field.lanes
-
+        problem, stages = field.problem, self._stages
+        is_large = field.lanes == 1 and sum(problem.counts) >= LEAST_NUMBERS
+        node_bytes = 8 * (
+            (1 + len(method.stages)) * field.rows + len(field.buffers) - len(problem.plan.scalars)
+        )
+        self._team = Team(threads, problem.nodes, node_bytes) if is_large else None
         self.watcher = (
-            Watcher(field, self.remaining, *self._interpolant) if field.problem.plan.events else None
+            Watcher(field, self.remaining, stages.now, *stages.interpolant) if problem.plan.events else None
         )
-        plan = Call(stepping.plan_controlled_step if controlled else stepping.plan_fixed_step, field.control)
-        judging = self._judging_calls(controlled) + (self.watcher.calls if self.watcher else [])
-        self.attempt = Program(team.shared([plan, *field.on_step, *self._stage_calls(), *judging]))
-        self.conclude = Program(team.shared(self._concluding_calls(controlled)))
-        delays = field.problem.system.delays if controlled else {}
+        between, weights = stages.interpolation()
+        self._between = stages.scratch, self._program([between]), weights, *stages.dense
+
+        step = self._controlled_step() if controlled else self._fixed_step()
+        delays = problem.system.delays if controlled else {}
         kinks = [
-            Call(stop_at_kinks, field.control, field.clock(k))
-            for k, x in delays.items()
-            if isinstance(x, float)
+            Call(stop_at_kinks, field.control, field.clock(k)) for k, x in delays.items() if np.ndim(x) == 0
         ]
-        # A reused first slope is out of date after a switch, and missing in a new run.
-        renewal = self._slope_calls(0, self._scratch, self._zeros, [0]) if method.last_is_first else []
-        self.switch = Program(team.shared(field.on_switch + kinks + renewal))
+        switch, load = field.on_switch + kinks + stages.renewal(), [self._refill(), *field.on_load]
+        self._advance = Call(
+            programs.advance, field.control, self.remaining, self._program(load), self._program(switch), step
+        ).callable()
 
-    def record(self, samples: np.ndarray) -> Program:
-        """Return the program that writes samples to an array of run x sample x number."""
-        target = self.field.control, samples.ravel(), samples.shape[1], self.field.now
-        return Program([Call(traffic.record, *target, *self._between, *self._dense, *self._layout)])
+    def advance(self, steps: int) -> int:
+        """Try about this many steps, or fewer if Python is needed, and return how many."""
+        self.remaining[0] = steps
+        with self._team.assisting() if self._team else nullcontext():
+            self._advance()
+        return steps - int(self.remaining[0])
 
-    def _stage(self, ahead: np.ndarray, base: np.ndarray, weights: Sequence[float], *newest: float) -> Stage:
-        used = np.flatnonzero(weights)
-        table = repeated([*filter(None, weights), *newest])
-        # A method that reuses its last slope seldom has a stage without earlier ones: not worth compiling.
-        offsets = used * self.field.size if len(used) or self._method.last_is_first else None
-        return Stage(ahead, base, self._all_slopes, offsets, table, len(used))
+    def _program(self, calls: Sequence[Call]) -> Program:
+        return Program(self._team.shared(calls) if self._team else calls)
 
-    def _slope_calls(
-        self, k: int, ahead: np.ndarray, base: np.ndarray, weights: Sequence[float]
-    ) -> list[Call]:
-        return self.field.slope_calls(self._slopes[k], self._stage(ahead, base, weights[:-1], weights[-1]))
-
-    def _combine(self, stage: Stage) -> Call:
-        return Call(stepping.combine, range(self.field.size // stepping.UNROLL), self.field.control, *stage)
-
-    def _stage_calls(self) -> list[Call]:
-        field, method, calls = self.field, self._method, []
-        for k, (time, weights) in enumerate(method.stages):
-            if k == 0 and method.last_is_first:
-                calls.append(self._combine(self._stage(field.now, self.state, weights)))
-            else:
-                calls += self._slope_calls(k, field.now, self.state, weights)
-            if field.history or field.problem.system.equations.uses_time:
-                calls.append(Call(stepping.set_stage_time, field.control, repeated([time])))
-        if method.last_is_first and method.error:
-            return calls + self._slope_calls(len(method.stages), self._scratch, self._zeros, method.error)
-        calls += self._slope_calls(len(method.stages), field.now, self.state, method.weights)
-        return calls + (
-            [self._combine(self._stage(self._scratch, self._zeros, method.error))] if method.error else []
+    def _controlled_step(self) -> Program:
+        field, stages, problem = self.field, self._stages, self.field.problem
+        control, chunks = field.control, -(-field.size // judging.CHUNK)
+        partials, states = vectors(3 * chunks), (field.state, stages.now, stages.scratch)
+        layout = problem.size_limits, field.segments.ravel(), len(problem.counts), field.lanes
+        return self._program(
+            [
+                Call(stepping.plan_controlled_step, control),
+                *stages.calls(with_error=True),
+                *self._padding(stages.now, True),
+                *self._padding(stages.scratch, False),
+                Call(judging.measure_errors, range(chunks), control, partials, *states, *layout),
+                Call(judging.accept_if_accurate, control, partials, chunks, sum(problem.counts), field.lanes),
+                *self._looking_back(),
+                Call(judging.adapt_step, control, self._method.order, problem.system.equations.is_smooth),
+                *self._keeping(),
+                *self._moving_on(),
+                Call(judging.watch_progress, control),
+            ]
         )
 
-    def _judging_calls(self, controlled: bool) -> list[Call]:
-        field, calls = self.field, []
+    def _fixed_step(self) -> Program:
+        field, stages, system = self.field, self._stages, self.field.problem.system
+        moving_on = self._moving_on()
+        full = [*field.on_step, *stages.calls(), *self._checking(stages.now), *self._looking_back()]
+        full += self._keeping() + moving_on
+        hop, leap = list[Call](), list[Call]()
+        steps = max(_LARGE_LEAP_STAGES // len(self._method.weights), 2) if self._team else _LEAP_STEPS
+        if not (field.history or self.watcher or self._method.last_is_first):
+            in_place, checking = stages.calls(in_place=True), self._checking(field.state)
+            hop = [*field.on_step, *in_place, *checking, self._record(field.state), *moving_on]
+            if not (field.on_step or system.equations.uses_time or system.tangents):
+                leap = in_place * steps + checking + moving_on
+        choices = map(self._program, (full, hop, leap))
+        return Program([Call(stepping.take_fixed_step, field.control, self.remaining, *choices, steps)])
+
+    def _refill(self) -> Call:
+        field, counts = self.field, self.field.problem.counts
+        rows = field.segments.ravel(), len(counts), len(field.segments)
+        sizes = sum(counts), field.problem.fields.size, field.lanes
+        return Call(traffic.refill, field.control, self.desk, len(field.control), field.fields, *rows, *sizes)
+
+    def _record(self, end: np.ndarray) -> Call:
+        field, counts = self.field, self.field.problem.counts
+        layout = sum(counts), field.segments.ravel(), len(counts), field.lanes
+        return Call(traffic.record, field.control, self.desk, end, *self._between, *layout)
+
+    def _padding(self, values: np.ndarray, keep: bool) -> list[Call]:
+        field = self.field
         variables = field.segments[: len(field.problem.counts)]
         firsts, counts = variables[variables[:, 1] * field.lanes % WIDTH > 0].T
-        if len(counts):
-            real = vectors(len(counts))
-            real[:] = np.arange(WIDTH) < counts[:, None] % WIDTH
-            padding = firsts + counts // WIDTH, real, len(counts)
-            calls.append(Call(stepping.hold_padding, field.now, self.state, self._scratch, *padding))
-        if not controlled:
-            return [
-                *calls,
-                Call(stepping.accept_if_finite, field.control, field.now, field.size, field.lanes),
-            ]
-        states = self.state, field.now, self._scratch, field.problem.size_limits
-        return [*calls, Call(stepping.accept_if_accurate, field.control, *states, *self._layout)]
+        if not len(counts):
+            return []
+        real = vectors(len(counts))
+        real[:] = np.arange(WIDTH) < counts[:, None] % WIDTH
+        return [Call(stepping.fill_padding, values, firsts + counts // WIDTH, real, len(counts), keep)]
 
-    def _concluding_calls(self, controlled: bool) -> list[Call]:
-        field, control, size = self.field, self.field.control, self.field.size
-        calls = [field.history.remember(self.remaining, *self._interpolant)] if field.history else []
-        calls.append(Call(stepping.keep_accepted, range(size), control, self.state, field.now, True))
+    def _checking(self, end: np.ndarray) -> list[Call]:
+        """Return the calls that judge a fixed step."""
+        field = self.field
+        return [
+            *self._padding(end, True),
+            Call(judging.spot_non_finite, range(field.size // stepping.UNROLL), field.control, end),
+            Call(judging.accept_if_finite, field.control, field.lanes),
+        ]
+
+    def _looking_back(self) -> list[Call]:
+        """Return the calls that need the inside of a step that has been judged."""
+        calls = [*(self.watcher.calls if self.watcher else []), self._record(self._stages.now)]
+        if history := self.field.history:
+            calls.append(history.remember(self.remaining, *self._stages.interpolant))
+        return calls
+
+    def _keeping(self) -> list[Call]:
+        field, stages = self.field, self._stages
+        pairs = [(field.state, stages.now)]
         if self._method.last_is_first:
-            calls.append(
-                Call(stepping.keep_accepted, range(size), control, self._slopes[0], self._slopes[-1], False)
-            )
-        calls.append(Call(stepping.move_on, control))
-        if tangents := field.problem.system.tangents:
-            rows, layout = len(field.problem.plan.variables), (field.problem.nodes, field.blocks, field.lanes)
-            calls.append(Call(orthonormalise, control, self.state, field.now, *tangents, rows, *layout))
-        if controlled:
-            return [
-                Call(
-                    stepping.adapt_step, control, self._method.order, field.problem.system.equations.is_smooth
-                ),
-                *calls,
-                Call(stepping.watch_progress, control),
-            ]
+            pairs.append((stages.slopes[0], stages.slopes[-1]))
+        return [Call(stepping.keep_accepted, range(field.size), field.control, *pair) for pair in pairs]
+
+    def _moving_on(self) -> list[Call]:
+        field, problem = self.field, self.field.problem
+        calls = [Call(stepping.move_on, field.control)]
+        if tangents := problem.system.tangents:
+            layout = len(problem.plan.variables), problem.nodes, field.blocks, field.lanes
+            calls.append(Call(orthonormalise, field.control, field.state, *tangents, *layout))
         return calls

@@ -72,7 +72,7 @@ class Switcher:
                     blinking.list_arcs,
                     *lists,
                     on.arcs.ravel(),
-                    *(ends[wiring.owners] for ends in wiring.arcs[:2]),
+                    *(ends[wiring.owners] for ends in wiring.ends()),
                 )
             )
         else:

@@ -1,5 +1,6 @@
-"""The threads that help with a single large run."""
+"""Sharing a single large run between threads, in pieces that suit the cache."""
 
+import itertools
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,12 +8,14 @@ from contextlib import contextmanager
 import numba
 import numpy as np
 
-from .calls import Call
+from . import tiling
+from .calls import GRAIN, Call, Program
 from .kernels import team
 
 LEAST_NUMBERS = 2**15  # in the state; below this, a pass is over before another core has its data
 _MOST_THREADS = 8  # memory bandwidth runs out
 _PIECES_PER_THREAD = 8
+_CACHE_BYTES = 2**19  # for the nodes between the first pass of a group and the last
 
 
 def available_cores() -> int:
@@ -20,26 +23,45 @@ def available_cores() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
+def _cut(count: int, pieces: int) -> list[tuple[int, int]]:
+    return list(itertools.pairwise(sorted({count * k // pieces for k in range(pieces + 1)})))
+
+
 class Team:
     """Splits calls into pieces, and lends threads to them for the length of a slice."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, nodes: int, node_bytes: int) -> None:
         self._threads, self._board = min(threads, _MOST_THREADS), np.zeros(team.BOARD_SIZE, np.int64)
         self._assist = Call(team.assist, self._board).callable() if threads > 1 else None
+        self._grains = -(-nodes // GRAIN)
+        self._most_lag = min(self._grains // (4 * self._threads), _CACHE_BYTES // (GRAIN * node_bytes))
 
     def shared(self, calls: Iterable[Call]) -> list[Call]:
-        """Return the calls, with those that can be shared replaced by calls that share them."""
-        return [self._share(call) if self._assist and call.is_divisible else call for call in calls]
+        """Return calls that do the same, in tiles and on all the threads where that can be done."""
+        shared = []
+        for group in tiling.grouped(calls, self._most_lag):
+            if isinstance(group, list):
+                shared += self._tiled(group)
+            elif isinstance(group.loop, range) and self._assist:
+                pieces = _cut(len(group.loop), self._threads * _PIECES_PER_THREAD)
+                shared.append(self._sharing([Program([group.between(*piece)]) for piece in pieces]))
+            else:
+                shared.append(group)
+        return shared
 
-    def _share(self, call: Call) -> Call:
-        bounds = np.unique(
-            np.linspace(call.words[2], call.words[3], self._threads * _PIECES_PER_THREAD + 1).astype(int)
-        )
-        programs = np.tile([*call.words, 0], (len(bounds) - 1, 1))
-        programs[:, 2], programs[:, 3] = bounds[:-1], bounds[1:]
-        addresses = programs.ctypes.data + programs.strides[0] * np.arange(len(programs))[::-1]
+    def _tiled(self, group: list[tiling.Pass]) -> list[Call]:
+        lag, threads = group[-1].lag, self._threads
+        each = min(self._grains // (threads * (8 * lag + 1)), _PIECES_PER_THREAD) if self._assist else 1
+        pieces = _cut(self._grains, threads * max(each, 1))
+        stretches = self._sharing([tiling.stretch(group, *piece) for piece in pieces])
+        if not lag:
+            return [stretches]
+        return [stretches, self._sharing([tiling.wedge(group, end, end % self._grains) for _, end in pieces])]
+
+    def _sharing(self, programs: list[Program]) -> Call:
+        addresses = np.array([program.words.ctypes.data for program in reversed(programs)])
         sharing = Call(team.share, self._board, addresses.ctypes.data, len(addresses))
-        sharing.keeps += [call, programs, addresses]
+        sharing.keeps += [programs, addresses]
         return sharing
 
     @contextmanager

@@ -18,7 +18,9 @@ _ROOM = 2**14  # entries, beyond those that one step can add
 class Watcher:
     """Logs the events of a field's runs. `calls` come after a step is judged."""
 
-    def __init__(self, field: Field, remaining: np.ndarray, state: np.ndarray, *interpolant: Any) -> None:
+    def __init__(
+        self, field: Field, remaining: np.ndarray, now: np.ndarray, state: np.ndarray, *interpolant: Any
+    ) -> None:
         self._field, problem = field, field.problem
         watches, constants = problem.system.watches, len(problem.plan.fields)
         self._log = np.empty((_ROOM + len(watches) * field.blocks * WIDTH, events.LEADING + field.rows))
@@ -30,7 +32,7 @@ class Watcher:
             per_node, after = field.fields[field.size :], values[field.blocks :]
             ends = [
                 self._evaluation(kernel, field.blocks, field.control[c.T :], state, per_node, values),
-                self._evaluation(kernel, field.blocks, field.control[c.T_NEXT :], field.now, per_node, after),
+                self._evaluation(kernel, field.blocks, field.control[c.T_NEXT :], now, per_node, after),
             ]
             if watch.paces:  # it may reject the step, so it comes before anything is logged
                 pace = Call(events.pace, field.control, watched, values, field.blocks, field.lanes)
@@ -59,7 +61,9 @@ class Watcher:
         buffers = {**self._field.buffers, TIME: time}
         for symbols, rows in [(plan.variables, state), (plan.fields, per_node)]:
             buffers |= {symbol: rows[k * blocks :] for k, symbol in enumerate(symbols)}
-        return Call(kernel.source, range(blocks), blocks, *(buffers[symbol] for symbol in kernel.inputs), out)
+        return Call(
+            kernel.sources[None], range(blocks), blocks, *(buffers[symbol] for symbol in kernel.inputs), out
+        )
 
     def drain(self) -> np.ndarray:
         """Empty the log, whose rows are the run, the event, the time, the node and its variables."""

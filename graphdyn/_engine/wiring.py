@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import weakref
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ import scipy.sparse
 
 import topologies as tp
 
-from .._system.data import arcs
+from .._system.data import arc_ends, arc_weights
 from .._system.layers import Blinking, Fixed, Layer
 from .._system.timed_layers import Listing, Periodic, Scheduled
 from .kernels.lanes import WIDTH
@@ -27,14 +28,9 @@ def _starts(rows: np.ndarray, size: int) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=size))])
 
 
-def _grouped(
-    rows: np.ndarray, columns: np.ndarray, size: int, kept: np.ndarray | None = None
-) -> scipy.sparse.csr_array:
-    """Sort the kept pairs by row, then column; the matrix's data is each pair's place in the input."""
-    places = np.arange(len(rows), dtype=np.int32)
-    if kept is not None and not kept.all():  # the second copy of a self-loop is not
-        places, rows, columns = places[kept], rows[kept], columns[kept]
-    return scipy.sparse.csr_array((places, (rows, columns)), shape=(size, size))
+def _grouped(rows: np.ndarray, columns: np.ndarray, size: int) -> scipy.sparse.csr_array:
+    """Sort pairs by row, then column."""
+    return scipy.sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), shape=(size, size))
 
 
 class Wiring:
@@ -60,7 +56,7 @@ class Wiring:
             few_missing = self.edges > 2 * self._missing.number_of_edges + 4 * len(self.graph)
             self.listed = self.edges <= _MOST_EDGES_WORTH_LISTING if self.switches else not few_missing
 
-    @property
+    @cached_property
     def identity(self) -> tuple[Any, ...]:
         """What two wirings must share to have the same arrays."""
         members = None if self._members is None else self._members.tobytes()
@@ -84,7 +80,7 @@ class Wiring:
 
     @cached_property
     def owners(self) -> Any:
-        """For each arc that can switch, its place in `arcs`. A pair may have several."""
+        """For each arc that can switch, its place in `ends`. A pair may have several."""
         if not isinstance(self.layer, Listing):
             return slice(None)
         return (self.layer.edges[:, None] * self.ways + np.arange(self.ways)).ravel()
@@ -99,26 +95,28 @@ class Wiring:
         assert self.graph.missing is not None
         return self.graph.missing
 
+    def ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return every arc's source and target. They are not kept, since a layout replaces them."""
+        sources, targets = arc_ends(self.graph)
+        return (sources, targets) if self._members is None else (self.members[sources], self.members[targets])
+
     @cached_property
-    def arcs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        """Every arc's source, target and weight; the weights are None if all are 1."""
-        sources, targets, weights = arcs(self.graph)
-        return self.members[sources], self.members[targets], None if self.graph.is_simple else weights
+    def weights(self) -> np.ndarray | None:
+        """Every arc's weight; None if all are 1."""
+        return None if self.graph.is_simple else arc_weights(self.graph)
 
     @cached_property
     def switched_weights(self) -> np.ndarray | None:
         """The weight of each arc in `owners`; None if all are 1."""
-        weights = self.arcs[2]
+        weights = self.weights
         if not isinstance(self.layer, Listing):
             return weights
         return self.layer.weights.repeat(self.ways) * (1 if weights is None else weights[self.owners])
 
-    def by_target(self, with_stencils: bool) -> Layout:
+    def layout(self, with_stencils: bool) -> Layout:
         """Return the arcs laid out for summing, with or without looking for stencils."""
         if with_stencils not in self._layouts:
-            sources, targets, weights = self.arcs
-            matrix = _grouped(targets, sources, self.nodes, None if weights is None else weights != 0)
-            self._layouts[with_stencils] = lay_out(matrix, weights, with_stencils)
+            self._layouts[with_stencils] = lay_out(self.nodes, *self.ends(), self.weights, with_stencils)
         return self._layouts[with_stencils]
 
     @cached_property
@@ -130,7 +128,7 @@ class Wiring:
     @cached_property
     def absent(self) -> tuple[np.ndarray, np.ndarray]:
         """Where each node of an unlisted graph starts in the list of missing sources, and that list."""
-        sources, targets, _ = arcs(self._missing)
+        sources, targets = arc_ends(self._missing)
         matrix = _grouped(targets, sources, len(self.graph))
         return matrix.indptr.astype(np.int64), self.members[matrix.indices]
 
@@ -157,3 +155,16 @@ class Wiring:
         gains = np.zeros(self.nodes)
         gains[self.members] = weights
         return gains
+
+
+_in_use = weakref.WeakValueDictionary[tuple[int, bool], Wiring]()
+
+
+def wire(layer: Layer, members: np.ndarray | None, nodes: int, per_arc: bool) -> Wiring:
+    """Return a layer's wiring. That of a fixed layer is shared by the networks that are on one graph."""
+    if members is not None or not isinstance(layer, Fixed):
+        return Wiring(layer, members, nodes, per_arc)
+    key = id(layer.graph), per_arc  # a wiring keeps its graph alive, so the id is not reused
+    if (wiring := _in_use.get(key)) is None:
+        wiring = _in_use[key] = Wiring(layer, members, nodes, per_arc)
+    return wiring

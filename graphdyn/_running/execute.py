@@ -36,11 +36,11 @@ def _until_stop(job: Job, run: Run) -> Run:
 def execute(
     jobs: Sequence[Job], seeds: Sequence[int], lanes: int = 1, report: Report | None = None
 ) -> list[Run | Exception]:
-    """Run jobs of one structure. `report` is told now and then how many are done, and may raise to cancel.
+    """Run jobs of one outline. `report` is told now and then how many are done, and may raise to cancel.
 
     A sweep, which gives one, has its own threads. Without one, a large run takes every core.
     """
-    size, results = most_at_once(jobs[0], lanes) or len(jobs), list[Run | Exception]()
+    size, results = most_at_once(jobs, lanes), list[Run | Exception]()
 
     def tell(done: float) -> None:
         if report:

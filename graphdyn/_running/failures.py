@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from .._engine.kernels import control as c
-from .._engine.kernels.stepping import MOST_STEPS
+from .._engine.kernels.judging import MOST_STEPS
 from .._errors import IntegrationError
 from .launch import Launch
 from .options import Job

@@ -27,9 +27,13 @@ def _fill_starts(jobs: Sequence[Job], seeds: np.ndarray) -> np.ndarray:
     return starts
 
 
-def most_at_once(job: Job, lanes: int) -> int | None:
-    """Return how many jobs like this one a batch can take, if there is a limit."""
-    return 1 if job.schedule.method in STIFF_METHODS else lanes if job.network._system.delays else None
+def most_at_once(jobs: Sequence[Job], lanes: int) -> int:
+    """Return how many of these jobs a batch can take."""
+    first = jobs[0].network._problem
+    if jobs[0].schedule.method in STIFF_METHODS:
+        return 1
+    differ = len(jobs) > 1 and any(job.network._problem.structure != first.structure for job in jobs)
+    return lanes if differ or first.system.delays else len(jobs)
 
 
 class Launch:

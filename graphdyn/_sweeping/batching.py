@@ -1,11 +1,13 @@
 """Gathering a sweep's rows into batches that fill the vector lanes. Results do not depend on how."""
 
+import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from .. import _checks
 from .._engine.batch import working_bytes
 from .._engine.calls import round_up
 from .._engine.kernels.lanes import WIDTH
+from .._engine.problem import Structure
 from .._running.options import Job
 from .measuring import Row
 
@@ -14,12 +16,27 @@ _BATCH_BYTES = 2**26
 _MOST_LANE_BYTES = 2**22  # beyond this, eight runs side by side fall out of the cache
 _MOST_WAITING_ROWS, _MOST_WAITING_BYTES = 1024, 2**28
 
+Kind = tuple[Structure, Hashable]
 
-def _kind(job: Job) -> Hashable:
+
+def _kind(job: Job) -> Kind:
     """Return what rows must share to be in one batch."""
-    schedule, network = job.schedule, job.network
+    schedule, problem = job.schedule, job.network._problem
     stepping = schedule.method, schedule.dt is None, schedule.samples, job.stop is None
-    return network._problem.structure, network.node.start, stepping
+    return problem.structure, (problem.system.model.start, stepping)
+
+
+def _with_kinds(rows: Iterable[Row]) -> Iterator[tuple[Row, Kind]]:
+    """Yield each row with its kind. One that is alone on a new graph joins the others that are."""
+    seen = set[int]()
+    for kind, alike in itertools.groupby(rows, lambda row: _kind(row.job)):
+        (structure, rest), mark = kind, hash(kind)
+        first = [*itertools.islice(alike, 2 if structure.graphs and mark not in seen else 0)]
+        if len(first) == 1:
+            kind = Structure(structure.outline), rest
+        seen = seen if len(seen) < _MOST_WAITING_ROWS else set()
+        seen.add(mark)
+        yield from ((row, kind) for row in itertools.chain(first, alike))
 
 
 def batch_size(job: Job, rows: int, workers: int, most: int) -> int:
@@ -43,15 +60,13 @@ def lanes_for(batch: list[Row]) -> int:
 
 def batches(rows: Iterable[Row], size_for: Callable[[Job], int]) -> Iterator[list[Row]]:
     """Group rows by kind, holding back only a bounded number in the hope of company."""
-    waiting: dict[Hashable, tuple[list[Row], int, int]] = {}
-    job, kind, held_rows, held_bytes = None, None, 0, 0
-    for row in rows:
-        if row.job is not job:
-            job, kind = row.job, _kind(row.job)
+    waiting: dict[Kind, tuple[list[Row], int, int]] = {}
+    held_rows = held_bytes = 0
+    for row, kind in _with_kinds(rows):
         if kind not in waiting:
-            problem = job.network._problem
+            problem = row.job.network._problem
             footprint = working_bytes(problem) + 50 * sum(w.edges for w in problem.wirings if w.listed)
-            waiting[kind] = [], size_for(job), footprint
+            waiting[kind] = [], size_for(row.job), footprint
         batch, size, footprint = waiting[kind]
         batch.append(row)
         held_rows, held_bytes = held_rows + 1, held_bytes + footprint

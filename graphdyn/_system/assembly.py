@@ -10,7 +10,7 @@ from sympy import Symbol
 
 from .. import _checks
 from .._errors import InputError
-from .data import arcs, per_arc, per_node, positions
+from .data import arc_ends, per_arc, per_node, positions
 from .equations import Equations, at_source, trace
 from .functions import degree
 from .layers import Layer
@@ -59,7 +59,7 @@ def _check_ends_fit(system: System) -> None:
         fits = system.having({x for x in own if at_source(x) in used}), system.having(used)
         if all(each.all() for each in fits):
             continue
-        for fit, ends, role in zip(fits, arcs(layer.graph), ["source", "target"], strict=False):
+        for fit, ends, role in zip(fits, arc_ends(layer.graph), ["source", "target"], strict=True):
             ends = ends if members is None else members[ends]
             if len(misfits := ends[~fit[ends]]):
                 raise InputError(

@@ -81,14 +81,27 @@ def per_node(name: str, value: Any, nodes: pd.Index, *, partial: bool = False) -
     return value.toarray() if scipy.sparse.issparse(value) else value
 
 
-def arcs(graph: tp.Topology) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each arc's source, target and weight. Undirected edge e is arc 2e and its reverse, 2e + 1."""
+def arc_ends(graph: tp.Topology) -> tuple[np.ndarray, np.ndarray]:
+    """Return each arc's source and target. Undirected edge e is arc 2e and its reverse, 2e + 1."""
+    sources, targets, _ = graph.edge_arrays()
+    return (sources, targets) if graph.directed else (_in_turn(sources, targets), _in_turn(targets, sources))
+
+
+def arc_weights(graph: tp.Topology) -> np.ndarray:
+    """Return the weights in the order of `arc_ends`. A self-loop counts once, so its reverse has none."""
     sources, targets, weights = graph.edge_arrays()
-    if graph.directed:
-        return sources, targets, weights
-    back = np.where(sources == targets, 0.0, weights)  # a self-loop counts once
-    pairs = [(sources, targets), (targets, sources), (weights, back)]
-    return tuple(np.column_stack(pair).ravel() for pair in pairs)  # type: ignore[return-value]
+    return weights if graph.directed else _in_turn(weights, np.where(sources == targets, 0.0, weights))
+
+
+def _in_turn(even: np.ndarray, odd: np.ndarray) -> np.ndarray:
+    both = np.empty(2 * len(even), even.dtype)
+    both[::2], both[1::2] = even, odd
+    return both
+
+
+def arcs(graph: tp.Topology) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each arc's source, target and weight."""
+    return *arc_ends(graph), arc_weights(graph)
 
 
 def per_arc(name: str, value: Any, graph: tp.Topology, network_nodes: pd.Index) -> float | np.ndarray:
@@ -96,7 +109,7 @@ def per_arc(name: str, value: Any, graph: tp.Topology, network_nodes: pd.Index) 
     if isinstance(value, float):
         return value
     nodes = graph.nodes
-    sources, targets, _ = arcs(graph)
+    sources, targets = arc_ends(graph)
     if isinstance(value, pd.Series):
         return _by_pair(name, value, graph, sources, targets)
     if value.shape != (len(nodes), len(nodes)):

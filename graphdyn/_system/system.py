@@ -10,7 +10,7 @@ import pandas as pd
 from sympy import Symbol
 
 from .._errors import InputError
-from .data import arcs, per_arc
+from .data import arc_ends, per_arc
 from .equations import Equations
 from .functions import Expr
 from .layers import Fixed, Layer
@@ -73,7 +73,7 @@ class System:
         rows, first = {}, 0
         for k, layer in enumerate(self.layers):
             for name in layer.coupling.variables:
-                rows[k, name] = slice(first, first := first + len(arcs(layer.graph)[0]))
+                rows[k, name] = slice(first, first := first + len(arc_ends(layer.graph)[0]))
         return rows
 
     @cached_property

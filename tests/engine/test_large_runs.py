@@ -36,7 +36,7 @@ def test_sums_over_stencils_equal_the_matrix_product(graph):
 
 def test_a_lattice_row_of_a_sweep_replays_through_the_stencil_path():
     net = gd.Network(gd.models.chua(), gd.Fixed(tp.lattice(3, 50).scaled(0.3), gd.couplings.diffusive("x")))
-    assert net._problem.wirings[0].by_target(with_stencils=True).stencils
+    assert net._problem.wirings[0].layout(with_stencils=True).stencils
     row = gd.sweep(net, trials=8, t_end=2, samples=3, workers=1, seed=1).iloc[3]
     np.testing.assert_array_equal(gd.simulate(net, 2, samples=3, seed=row.seed).states, row.run.states)
 

@@ -7,6 +7,7 @@ series here, good to a few units in the last place. The rare ones do call the li
 import math
 
 from .lanes import (
+    WIDTH,
     Vector,
     absolute,
     any_lane,
@@ -15,6 +16,7 @@ from .lanes import (
     from_c_library,
     inlined,
     invert,
+    lane_of,
     splat,
     to_bits,
     where,
@@ -50,6 +52,15 @@ def minimum(a: Vector, b: Vector) -> Vector:
 def maximum(a: Vector, b: Vector) -> Vector:
     """Return the larger value, and `a` where either is NaN."""
     return where(b > a, b, a)
+
+
+@inlined
+def largest_of_run(x: Vector, lanes: int) -> Vector:
+    """Return each run's largest value. A single run has one in every lane, and an ensemble in its own."""
+    largest = x
+    for lane in range(WIDTH if lanes == 1 else 0):
+        largest = maximum(largest, splat(lane_of(x, lane)))
+    return largest
 
 
 @inlined

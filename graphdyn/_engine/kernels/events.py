@@ -3,7 +3,7 @@
 import math
 
 from . import control as c
-from .elementary import maximum, minimum
+from .elementary import largest_of_run, maximum, minimum
 from .lanes import (
     WIDTH,
     Numbers,
@@ -45,9 +45,7 @@ def pace(control: Vectors, watched: Vectors, values: Vectors, blocks: int, lanes
     most = splat(0.0)
     for i in range(blocks):
         most = maximum(most, where(watched[i] > 0.0, absolute(values[blocks + i] - values[i]), 0.0))
-    each = most
-    for lane in range(WIDTH if lanes == 1 else 0):
-        most = maximum(most, splat(lane_of(each, lane)))
+    most = largest_of_run(most, lanes)
     error = (most * most) * (most * most)  # about the power of the step that the controller expects
     control[c.ERROR] = where(error > control[c.ERROR], error, control[c.ERROR])
     control[c.ACCEPT] = where(error > 1.0, 0.0, control[c.ACCEPT])
@@ -119,7 +117,5 @@ def locate(
     if logged[0] > room:
         remaining[0] = 0
     if stops:
-        each = first_stop
-        for lane in range(WIDTH if lanes == 1 else 0):
-            first_stop = minimum(first_stop, splat(lane_of(each, lane)))
+        first_stop = negate(largest_of_run(negate(first_stop), lanes))
         _end_runs(control, first_stop * (1 + 4 * c.SAME_TIME))

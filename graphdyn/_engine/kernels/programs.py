@@ -10,20 +10,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .control import (
-    ACCEPT,
-    BARRIER,
-    LIMIT,
-    NEXT_SAMPLE,
-    RECORDED,
-    RUNNING,
-    SAME_TIME,
-    STATUS,
-    T_END,
-    T_NEXT,
-    T,
-)
-from .lanes import Lanes, Numbers, Vector, Vectors, any_lane, inlined
+from .control import BARRIER, LIMIT, RECORDED, RUNNING, STATUS, T_END, T
+from .lanes import Lanes, Numbers, Vectors, any_lane, inlined
 
 
 @intrinsic(prefer_literal=True)
@@ -37,7 +25,9 @@ def pointer(_: Any, address: Any, element: Any) -> Any:
 
 
 @intrinsic
-def _invoke(_: Any, program: Any, at: Any) -> Any:
+def invoke(_: Any, program: Any, at: Any) -> Any:
+    """Make the call that starts at a position in a program."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         call = builder.gep(args[0], [args[1]])
         kernel = builder.inttoptr(
@@ -54,25 +44,11 @@ def run(program: Numbers) -> None:
     """Make each call of a program."""
     at = 0
     while program[at] != 0:
-        _invoke(program, at)
+        invoke(program, at)
         at += program[at + 1]
 
 
-@inlined
-def sample_is_due(control: Vectors) -> Vector:
-    """Flag the lanes whose accepted step covers their next sample."""
-    return (control[ACCEPT] > 0.0) & (control[NEXT_SAMPLE] <= control[T_NEXT] * (1 + SAME_TIME))
-
-
-def advance(
-    control: Vectors,
-    remaining: Numbers,
-    refill: Numbers,
-    switch: Numbers,
-    attempt: Numbers,
-    record: Numbers,
-    conclude: Numbers,
-) -> None:
+def advance(control: Vectors, remaining: Numbers, refill: Numbers, switch: Numbers, step: Numbers) -> None:
     """Step until all runs have ended, one pauses or no steps remain of this slice."""
     while remaining[0] > 0:
         remaining[0] -= 1
@@ -84,7 +60,4 @@ def advance(
         if any_lane(running & (control[T] >= control[BARRIER])):
             control[BARRIER] = control[T_END]
             run(switch)
-        run(attempt)
-        if any_lane(sample_is_due(control)):
-            run(record)
-        run(conclude)
+        run(step)

@@ -9,6 +9,7 @@ from .lanes import (
     fma,
     from_bits,
     inlined,
+    lane_of,
     load_from,
     splat,
     spread_top_bit,
@@ -28,14 +29,22 @@ def _add(total: Vector, value: Vector, weights: Numbers, arc: int) -> Vector:
 
 
 def sum_stencils(
-    first: int, last: int, sums: Numbers, values: Numbers, runs: Numbers, offsets: Numbers, weights: Numbers
+    first: int,
+    last: int,
+    sums: Numbers,
+    values: Numbers,
+    grains: Numbers,
+    runs: Numbers,
+    offsets: Numbers,
+    weights: Numbers,
 ) -> None:
     """Sum over runs of consecutive nodes whose arcs have the same offsets and weights, as in a lattice.
 
     This is for a single run, in which a vector holds consecutive nodes. Each row of `runs` has the first
-    node, the count of at least `GROUP` vectors, and where its offsets start and end.
+    node, the count of at least `GROUP` vectors, and where its offsets start and end. `grains` says where
+    each grain's runs start.
     """
-    for run in range(first, last):
+    for run in range(grains[first], grains[last]):
         start, count = runs[4 * run], runs[4 * run + 1]
         for done in range(0, count, GROUP * WIDTH):
             node = start + min(done, count - GROUP * WIDTH)  # the last group overlaps the one before
@@ -54,11 +63,27 @@ def sum_stencils(
             store_from(sums, node + 3 * WIDTH, s3)
 
 
+def pair_up(first: int, last: int, pairs: Numbers, one: Numbers, other: Numbers) -> None:
+    """Put two values of each node side by side, so that an arc fetches both at once."""
+    for node in range(first, last):
+        pairs[2 * node], pairs[2 * node + 1] = one[node], other[node]
+
+
+@inlined
+def _put(sums: Vectors, second: Numbers, node: int, total: Vector) -> None:
+    if second is None:
+        sums[node] = total
+    else:
+        flat(sums)[node], second[node] = lane_of(total, 0), lane_of(total, 1)
+
+
 def sum_fixed(
     begin: int,
     end: int,
     sums: Vectors,
+    second: Numbers,
     values: Vectors,
+    grains: Numbers,
     runs: Numbers,
     targets: Numbers,
     sources: Numbers,
@@ -66,29 +91,28 @@ def sum_fixed(
 ) -> None:
     """Sum over a listed graph, whose targets come in runs of equal in-degree, `GROUP` at a time.
 
-    Each row of `runs` has the degree, the count of targets, and where they and their arcs start.
+    Each row of `runs` has the degree, the count of targets, and where they and their arcs start. With
+    `second`, the values are pairs, and it gets the other sum.
     """
-    for run in range(begin, end):
+    for run in range(grains[begin], grains[end]):
         degree, count, row, first = runs[4 * run], runs[4 * run + 1], runs[4 * run + 2], runs[4 * run + 3]
         for _ in range(count // GROUP):
-            s0 = s1 = s2 = s3 = zero(sums)
+            s0 = s1 = s2 = s3 = zero(values)
             for arc in range(first, first + degree):
                 s0 = _add(s0, values[sources[arc]], weights, arc)
                 s1 = _add(s1, values[sources[arc + degree]], weights, arc + degree)
                 s2 = _add(s2, values[sources[arc + 2 * degree]], weights, arc + 2 * degree)
                 s3 = _add(s3, values[sources[arc + 3 * degree]], weights, arc + 3 * degree)
-            sums[targets[row]], sums[targets[row + 1]], sums[targets[row + 2]], sums[targets[row + 3]] = (
-                s0,
-                s1,
-                s2,
-                s3,
-            )
+            _put(sums, second, targets[row], s0)
+            _put(sums, second, targets[row + 1], s1)
+            _put(sums, second, targets[row + 2], s2)
+            _put(sums, second, targets[row + 3], s3)
             row, first = row + GROUP, first + GROUP * degree
         for _ in range(count % GROUP):
-            total = zero(sums)
+            total = zero(values)
             for arc in range(first, first + degree):
                 total = _add(total, values[sources[arc]], weights, arc)
-            sums[targets[row]] = total
+            _put(sums, second, targets[row], total)
             row, first = row + 1, first + degree
 
 

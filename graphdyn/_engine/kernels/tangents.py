@@ -41,7 +41,6 @@ def _remove_mean(x: Numbers, first: int, nodes: int, lanes: int) -> None:
 def orthonormalise(
     control: Vectors,
     state: Vectors,
-    now: Vectors,
     copies: int,
     base: int,
     transverse: int,
@@ -57,7 +56,7 @@ def orthonormalise(
     control[c.SKEWED] = where(due, 0.0, skewed)
     if not any_lane(due):
         return
-    x, pitch, rows = flat(now), blocks * WIDTH, copy_rows - base - 1
+    x, pitch, rows = flat(state), blocks * WIDTH, copy_rows - base - 1
     for lane in range(lanes):
         for copy in range(copies if lane_of(as_number(due), lane) > 0.0 else 0):
             own = (copy * copy_rows + base) * pitch + lane
@@ -79,6 +78,4 @@ def orthonormalise(
             length = math.sqrt(_dot(x, own, own, rows, pitch, nodes, lanes))
             _mix(x, own, 1 / length, own, 0.0, rows, pitch, nodes, lanes)
             x[own + rows * pitch] += math.log(length)
-    for i in range(copies * copy_rows * blocks):
-        state[i] = now[i]
     control[c.BARRIER] = where(due, control[c.T], control[c.BARRIER])  # as at a switch, renew the first slope

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .lanes import Numbers, inlined
-from .programs import pointer, run
+from .programs import invoke, pointer, run
 
 # The board that the threads share. Each cell has a cache line to itself.
 LEFT, UNFINISHED, PIECES, OPEN = range(0, 32, 8)
@@ -76,3 +76,19 @@ def assist(board: Numbers) -> None:
     """Take pieces for as long as the board is open."""
     while _read(board, OPEN) > 0:
         _work(board)
+
+
+def sweep(program: Numbers, table: Numbers, begin: int, end: int, tile: int, deepest: int) -> None:
+    """Make a program's calls tile by tile, each lagging behind the front and stopping short of both ends.
+
+    `table` holds each call's lag in grains, how many of its iterations make a grain, and how many it has.
+    """
+    for front in range(begin, end + deepest, tile):
+        at = row = 0
+        while program[at] != 0:
+            lag, unit, count = table[row], table[row + 1], table[row + 2]
+            first, last = max(front - lag, begin + lag), min(front + tile - lag, end - lag)
+            if first < last:
+                program[at + 2], program[at + 3] = first * unit, min(last * unit, count)
+                invoke(program, at)
+            at, row = at + program[at + 1], row + 3

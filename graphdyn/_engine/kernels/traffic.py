@@ -17,7 +17,11 @@ from .lanes import (
     splat,
     where,
 )
-from .programs import run, sample_is_due
+from .programs import pointer, run
+
+# The desk says where the present batch keeps its arrays, so that a stepper can serve one after another.
+SETTINGS, STARTS, CONSTANTS, SAMPLES, WINDOW, RUNS, NEXT_RUN = range(7)
+DESK_SIZE = 7
 
 
 @inlined
@@ -43,25 +47,21 @@ def dense_weight(dense: Numbers, term: int, degree: int, fraction: Vector) -> Ve
 
 def refill(
     control: Vectors,
-    settings: Numbers,
+    desk: Numbers,
     setting_rows: int,
     fields: Vectors,
-    state: Vectors,
-    state_size: int,
-    data: Numbers,
-    run_size: int,
     segments: Numbers,
+    state_rows: int,
     rows: int,
+    state_size: int,
+    constant_size: int,
     lanes: int,
-    runs: int,
-    next_run: Numbers,
 ) -> None:
     """Write each ended run's control column back to its settings, and give its lane the next run.
 
-    `data` holds `run_size` numbers for each run: its start, then its per-node constants. `segments`
-    says where in `fields` they go. The start is copied on to `state`.
+    `segments` says where in `fields` the rows of a start go, and then those of the per-node constants.
     """
-    cells, numbers = flat(control), flat(fields)
+    cells, numbers, settings = flat(control), flat(fields), pointer(desk[SETTINGS], "float64")
     for lane in range(lanes):
         status, ended = cells[c.STATUS * WIDTH + lane], int(cells[c.RUN * WIDTH + lane])
         if status <= c.RUNNING:
@@ -70,26 +70,26 @@ def refill(
             for row in range(setting_rows):
                 settings[ended * setting_rows + row] = cells[row * WIDTH + lane]
         # A lane with nothing to do idles on a copy of the last run: zeros could be slow or singular.
-        new, status = min(next_run[0], runs - 1), c.RUNNING if next_run[0] < runs else c.IDLE
-        next_run[0] += 1
+        new = min(desk[NEXT_RUN], desk[RUNS] - 1)
+        status = c.RUNNING if desk[NEXT_RUN] < desk[RUNS] else c.IDLE
+        desk[NEXT_RUN] += 1
         for column in range(lane, lane + WIDTH // lanes):
             for row in range(setting_rows):
                 cells[row * WIDTH + column] = settings[new * setting_rows + row]
             cells[c.STATUS * WIDTH + column] = status
-        at = new * run_size
+        data, at = pointer(desk[STARTS], "float64"), new * state_size
         for row in range(rows):
+            if row == state_rows:
+                data, at = pointer(desk[CONSTANTS], "float64"), new * constant_size
             first, count = segments[2 * row] * WIDTH + lane, segments[2 * row + 1]
             for k in range((count * lanes + WIDTH - 1) // WIDTH * WIDTH // lanes):
                 numbers[first + k * lanes] = data[at + min(k, count - 1)]
             at += count
-    for i in range(state_size):
-        state[i] = fields[i]
 
 
 def record(
     control: Vectors,
-    samples: Numbers,
-    window: int,
+    desk: Numbers,
     now: Vectors,
     between: Vectors,
     interpolate: Numbers,
@@ -104,25 +104,25 @@ def record(
 ) -> None:
     """Write out the samples that the accepted step covers. `interpolate` fills `between` from `weights`."""
     while True:
-        due = sample_is_due(control)
+        due = (control[c.ACCEPT] > 0.0) & (control[c.NEXT_SAMPLE] <= control[c.T_NEXT] * (1 + c.SAME_TIME))
+        if not any_lane(due):
+            return
         # A run that must pause within the step takes it back, and will try the same step again.
         paused = due & (control[c.RECORDED] >= control[c.LIMIT])
         control[c.ACCEPT] = where(paused, 0.0, control[c.ACCEPT])
         due &= invert(paused)
-        if not any_lane(due):
-            return
         inside = due & (control[c.NEXT_SAMPLE] < control[c.T_NEXT] * (1 - c.SAME_TIME))
         if any_lane(inside):
             fraction = where(inside, (control[c.NEXT_SAMPLE] - control[c.T]) / control[c.H], 0.0)
             for term in range(terms):
                 weights[term] = dense_weight(dense, term, degree, fraction)
             run(interpolate)
-        slots = control[c.RUN] * window + control[c.RECORDED] - control[c.OFFSET]
+        slots = control[c.RUN] * desk[WINDOW] + control[c.RECORDED] - control[c.OFFSET]
         for lane in range(lanes):
             if lane_of(as_number(due), lane) > 0.0:
                 source = between if lane_of(as_number(inside), lane) > 0.0 else now
                 at = int(lane_of(slots, lane)) * sample_size
-                _copy_out(samples, at, source, segments, rows, lane, lanes)
+                _copy_out(pointer(desk[SAMPLES], "float64"), at, source, segments, rows, lane, lanes)
         recorded = control[c.RECORDED] + as_number(due)
         left = control[c.SAMPLES] - recorded
         inner = recorded * control[c.SPACING] + control[c.FIRST_SAMPLE]
