@@ -14,9 +14,9 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Each script prints its table and fails if it misses a target; the others still run.
+# Rewrites the table in docs/speed.md. CASES=million picks groups or cases.
 bench: .venv/has-bench
-	@missed=0; for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || missed=1; done; exit $$missed
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks $(CASES)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

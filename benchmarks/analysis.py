@@ -1,65 +1,105 @@
-"""Time the metrics and figures beside the runs they describe: python benchmarks/analysis.py.
-
-It exits with status 1 if a metric takes longer than the run. Figures have no target.
-"""
+"""Metrics, tables and figures, beside the run that they describe: on the studies' cases, their target."""
 
 import io
-import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from _timing import Report, best_times
 
 import graphdyn as gd
 import topologies as tp
 
-FIGURES = [
-    name for name in gd.plot.__all__ if name not in ("animate", "distance_vs_coupling", "stability_function")
-]
+from ._harness import Job, Rows, case, compare, timed, versus
+from ._systems import RECORD, circuits, phases, sweep, uniform
+
+plt.switch_backend("Agg")
+OTHER_FIGURES = "animate", "distance_vs_coupling", "stability_function"
+FIGURES = [name for name in gd.plot.__all__ if name not in OTHER_FIGURES]
 
 
-def render(name: str, run: gd.Run) -> None:
-    getattr(gd.plot, name)(run).figure.savefig(io.BytesIO(), format="png")
+def _render(draw: Callable[..., Any], *arguments: Any) -> None:
+    draw(*arguments).figure.savefig(io.BytesIO(), format="png")
     plt.close("all")
 
 
-def measure(report: Report, title: str, simulate: Callable[[], gd.Run], repeats: int) -> None:
-    run, (running,) = simulate(), best_times(simulate, repeats=repeats)
-    print(f"{title}: the run takes {1e3 * running:.1f} ms")
-    for name in gd.metrics.__all__:
-        if name != "rms_distance_matrix" or len(run.network.nodes) <= 1000:
-            work = partial(getattr(gd.metrics, name), run, *[run] * (name == "deviation"))
-            (taken,) = best_times(work, repeats=repeats)
-            report.at_most(f"  {name}", 1e3 * taken, round(1e3 * running, 2), "ms")
-    for name in FIGURES:
-        if len(run.network.variables) > 1 or not name.startswith("phase"):
-            (taken,) = best_times(partial(render, name, run), repeats=1)
-            print(f"  {'plot.' + name:56}{taken:8.3g} s", flush=True)
+def _metrics(run: gd.Run) -> dict[str, Job]:
+    jobs = {name: partial(getattr(gd.metrics, name), run) for name in gd.metrics.__all__}
+    return jobs | {"deviation": partial(gd.metrics.deviation, run, run), "to_frame": run.to_frame}
 
 
-def phases(count: int) -> gd.Network:
-    frequencies = np.random.default_rng(1).normal(1, 0.5, count)
-    return gd.Network(gd.models.kuramoto(omega=frequencies), gd.Fixed(tp.ring(count), gd.couplings.sine()))
+def _figures(run: gd.Run, names: list[str]) -> dict[str, Job]:
+    return {f"plot.{name}": partial(_render, getattr(gd.plot, name), run) for name in names}
 
 
-def main() -> int:
-    plt.switch_backend("Agg")
-    ring = gd.Fixed(tp.ring(32), gd.couplings.resistor("v1", resistance=1000))
-    circuits, record = gd.Network(gd.models.chua_circuit(), ring), 2500 / 60e3
-    simulate = partial(gd.simulate, seed=1)
-    chua = partial(simulate, circuits, transient=record, t_end=2 * record)
-    report = Report()
-    for title, job, repeats in [
-        ("32 Chua circuits, 2,500 samples", partial(chua, samples=2500), 20),
-        ("32 phases, 2,500 samples", partial(simulate, phases(32), t_end=500, samples=2500), 20),
-        ("32 Chua circuits, 100,000 samples", partial(chua, samples=100_000), 1),
-        ("100,000 phases, 101 samples", partial(simulate, phases(100_000), t_end=50, samples=101), 1),
-    ]:
-        measure(report, title, job, repeats)
-    return int(report.missed)
+def _rows(title: str, simulate: Job, jobs: Callable[[gd.Run], dict[str, Job]], faster: float | None) -> Rows:
+    (running,) = timed(simulate, calls=2)
+    yield versus(title, running, {})
+    for name, job in jobs(running.result).items():
+        yield versus(f"`{name}`", *timed(job, calls=2), {"the run": running}, faster=faster)
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+@case
+def chua_wave() -> Rows:
+    simulate = partial(gd.simulate, circuits(tp.ring(32), 198), 0.07, transient=0.05, samples=1201, seed=1)
+    title = "a study's run: 32 circuits, 1,201 samples"
+    return _rows(title, simulate, lambda run: _metrics(run) | _figures(run, FIGURES), 1)
+
+
+@case
+def explosive() -> Rows:
+    graph = tp.barabasi_albert(500, 3, seed=1)
+    network = gd.Network(gd.models.kuramoto(omega=graph.degree), gd.Fixed(graph, gd.couplings.sine()))
+    simulate = partial(gd.simulate, network, 40, transient=20, samples=101, dt=0.005, seed=1)
+
+    def jobs(run: gd.Run) -> dict[str, Job]:
+        return {name: job for name, job in _metrics(run).items() if name != "winding_number"}
+
+    return _rows("a study's run: 500 phases, 101 samples", simulate, jobs, 1)
+
+
+@case
+def wta_deviation() -> Rows:
+    network, options = gd.wta.network((4, 4), 1e-3), {"t_end": 10, "samples": 201, "x0": uniform(16)}
+    simulate = partial(gd.simulate, network, method="heun", dt=1e-3, seed=1, **options)
+    averaged = gd.simulate(network.averaged(), **options)
+
+    def jobs(run: gd.Run) -> dict[str, Job]:
+        return {"deviation": partial(gd.metrics.deviation, run, averaged), "to_frame": run.to_frame}
+
+    return _rows("a study's run: 4×4 blinking cells, 201 samples", simulate, jobs, 1)
+
+
+@case
+def large() -> Rows:
+    def jobs(run: gd.Run) -> dict[str, Job]:
+        metrics = {name: job for name, job in _metrics(run).items() if name != "rms_distance_matrix"}
+        figures = _figures(run, ["time_series", "space_time", "distance_matrix", "network"])
+        return metrics | {"to_xarray": run.to_xarray} | figures
+
+    simulate = partial(gd.simulate, phases(tp.ring(100_000)), 50, samples=101, seed=1)
+    return _rows("a ring of 100,000 phases, 101 samples", simulate, jobs, None)
+
+
+@case
+def other_figures() -> Rows:
+    over, options = {"resistance": np.geomspace(100, 1e4, 64)}, {"transient": RECORD, "t_end": 2 * RECORD}
+    measure = {"rms": gd.metrics.rms_distance}
+    scan = partial(sweep, partial(circuits, tp.ring(8)), over, trials=4, measure=measure, seed=1, **options)
+    theory = partial(gd.stability.msf, gd.models.rossler(), gd.couplings.diffusive("x"), seed=1)
+    draw = partial(_render, gd.plot.distance_vs_coupling, scan(), "resistance")
+    yield compare("`plot.distance_vs_coupling`", draw, {"its sweep": scan}, faster=1, calls=2)
+    draw = partial(_render, gd.plot.stability_function, theory())
+    yield compare("`plot.stability_function`", draw, {"its `msf`": lambda: theory().curve}, faster=1, calls=2)
+    simulate = partial(gd.simulate, gd.wta.network((4, 4), 1e-3), 5, seed=1)
+    run = simulate()
+    with tempfile.TemporaryDirectory() as folder:
+        yield compare(
+            "`plot.animate`, 10 frames of 4×4 blinking cells",
+            lambda: gd.plot.animate(run, frames=10).save(f"{folder}/run.gif", writer="pillow"),
+            {"the run": simulate},
+            calls=1,
+        )
+    yield compare("an empty matplotlib figure, as PNG", partial(_render, plt.axes), {})

@@ -1,119 +1,125 @@
-"""What a store and a Dask cluster add to a sweep, and what a long sweep keeps in memory.
+"""Sweeps: a user's own equations, a graph for each run, threads, stores and clusters."""
 
-Run ``python benchmarks/sweeps.py``; ``--seconds 3 --rows 50000`` makes it a quick check.
-The targets, for a one-minute sweep: a store costs under 10%, and Dask under 25%.
-"""
-
-import argparse
-import multiprocessing
 import os
-import sys
 import tempfile
-import threading
-import time
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import psutil
-from _timing import Report
 
 import graphdyn as gd
 import topologies as tp
 
-RING = tp.ring(16)
-POINTS = {"strength": np.linspace(0.1, 5, 32)}
-LENGTHS = {"long runs": 2000, "short runs": 20}
+from ._harness import Row, Rows, case, compare, figure, once, versus
+from ._systems import STRENGTHS, chuas, end, ends, frequencies, neurons, phases, scan, sweep, uniform
+from .peers import networks
+
+DT, SECONDS, RING = 0.01, 8, tp.ring(16)
 
 
-def circuits(strength: float) -> gd.Network:
-    return gd.Network(gd.models.chua(), gd.Fixed(RING, gd.couplings.diffusive("x", strength=strength)))
+@case
+def own_model() -> Rows:
+    strengths = np.linspace(0.01, 1, 256)
+    for n, steps in [(16, 2000), (200, 400)]:
+        graph, start = tp.watts_strogatz(n, 4, 0.2, seed=1), uniform((n, 2))
+        ours = scan(neurons, graph, strengths, steps * DT, dt=DT, x0=start)
+        peers = networks.neuron_scan(graph, strengths, start, DT, steps)
+        work = f"exp, tanh and sin, joined by tanh: 256 runs of {n} nodes, {steps:,} RK4 steps"
+        yield compare(work, ours, peers, atol=1e-8, faster=4, calls=2)
 
 
-def timed(t_end: float, trials: int, **options: Any) -> tuple[float, pd.DataFrame]:
-    """Time one call and keep its table. `best_times` repeats a call, and so would find the store full."""
-    began = time.perf_counter()
-    table = gd.sweep(
-        circuits,
-        POINTS,
+@case
+def own_graphs() -> Rows:
+    """JAX is given the graphs ready made."""
+    start, options = uniform(50, np.pi), {"trials": 256, "dt": DT, "seed": 1}
+
+    def build(rng: np.random.Generator) -> gd.Network:
+        return phases(tp.erdos_renyi(50, 0.1, seed=rng))
+
+    graphs = [run.network.layers[0].graph for run in sweep(build, t_end=DT, samples=1, **options)["run"]]
+    for steps in (200, 1000):
+        peers = networks.kuramoto_on_each(graphs, frequencies(50), start, DT, steps)
+        work = f"Kuramoto on 256 random graphs of 50 nodes, {steps:,} RK4 steps"
+        ours = ends(build, None, steps * DT, x0=start, **options)
+        yield compare(work, ours, peers, atol=1e-8, faster=3, calls=2)
+
+
+@case
+def threads() -> Rows:
+    for title, t_end, options in [("2,000 RK4 steps", 20, {"dt": DT}), ("error control to t = 100", 100, {})]:
+        two, one = (scan(chuas, tp.ring(32), STRENGTHS, t_end, seed=1, workers=k, **options) for k in (2, 1))
+        work = f"two threads on 255 rings of 32 Chua nodes, {title}"
+        yield compare(work, two, {"one thread": one}, atol=0, faster=1.8)
+
+
+def _carried(n: int) -> Row:
+    graph, strengths, start = tp.barabasi_albert(n, 3, seed=1), np.linspace(0.2, 2, 32), uniform(n)
+
+    def by_hand() -> list[np.ndarray]:
+        x = start
+        return [x := end(phases(graph, strength), 1, dt=0.005, x0=x)() for strength in strengths]
+
+    ours = scan(phases, graph, strengths, 1, dt=0.005, x0=start, carry="strength")
+    return compare(f"32 couplings, {n:,} nodes", ours, {"`simulate` in a loop": by_hand}, atol=1e-9)
+
+
+@case
+def carry() -> Rows:
+    return map(_carried, (30, 2000))
+
+
+def _study(t_end: float, trials: int, **options: Any) -> pd.DataFrame:
+    return sweep(
+        lambda strength: chuas(RING, strength),
+        {"strength": np.linspace(0.1, 5, 32)},
         trials=trials,
         x0={"y": 0, "z": 0},
         t_end=t_end,
         samples=101 if t_end > 1 else 1,
         seed=1,
         measure={"amplitude": lambda run: np.abs(run.states[:, :, 0]).max()},
-        progress=False,
         **options,
     )
-    return time.perf_counter() - began, table
 
 
-def trials_for(seconds: float, t_end: float, workers: int) -> int:
-    timed(t_end, 1)  # compiles
+def _trials_that_last(seconds: float, t_end: float) -> int:
+    _study(t_end, 1)  # compiles
     trials = 1
-    while (took := timed(t_end, trials, workers=workers)[0]) < seconds / 20:
+    while (took := once(partial(_study, t_end, trials)).seconds) < seconds / 20:
         trials *= 2
     return max(1, round(trials * seconds / took))
 
 
-def overheads(report: Report, seconds: float, workers: int) -> None:
+@case
+def overheads() -> Rows:
+    """The targets are for a sweep of a minute. A shorter one only makes the fixed costs weigh more."""
     from distributed import Client, LocalCluster
 
-    for name, t_end in LENGTHS.items():
-        trials = trials_for(seconds, t_end, workers)
-        local, table = timed(t_end, trials, workers=workers)
-        print(f"{name}: {len(table):,} rows on {workers} threads in {local:.1f} s")
+    for kind, t_end in [("long", 2000), ("short", 20)]:
+        study = partial(_study, t_end, _trials_that_last(SECONDS, t_end))
+        plain = once(study)
         with tempfile.TemporaryDirectory() as store:
-            took, stored = timed(t_end, trials, workers=workers, store=store)
-            again, resumed = timed(t_end, trials, workers=workers, store=store)
-            assert stored.equals(table) and resumed.equals(table)
-            parts = len(list(Path(store).glob("part-*")))
-            case = f"  a store of {parts} parts, read back in {again:.2f} s, adds"
-            report.at_most(case, 100 * (took / local - 1), 10, "%")
-        with (
-            LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address="127.0.0.1:0") as cluster,
-            Client(cluster) as client,
-        ):
-            timed(t_end, 1, executor=client)  # the workers import and load the compiled code
-            took, remote = timed(t_end, trials, executor=client)
-        assert remote.equals(table)
-        report.at_most("  Dask, on a cluster that has started, adds", 100 * (took / local - 1), 25, "%")
+            stored, resumed = (once(partial(study, store=store)) for _ in range(2))
+        cluster = LocalCluster(
+            n_workers=os.cpu_count(), threads_per_worker=1, dashboard_address="127.0.0.1:0"
+        )
+        with cluster, Client(cluster) as client:
+            _study(t_end, 1, executor=client)  # the workers import and load the compiled code
+            remote = once(partial(study, executor=client))
+        assert all(timing.result.equals(plain.result) for timing in (stored, resumed, remote))
+        peer = {"threads, no store": plain}
+        yield versus(f"{len(plain.result):,} {kind} runs with a store", stored, peer, faster=1 / 1.1)
+        yield versus("the same, read back from the store", resumed, peer)
+        yield versus("the same on a Dask cluster that has started", remote, peer, faster=1 / 1.25)
 
 
-def memory(rows: int, store: str | None) -> str:
-    """Watch the resident size, from after a small sweep that has loaded all code."""
+@case
+def many_rows() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
-        timed(0.01, 64, store=store and folder)
-    process, done = psutil.Process(), threading.Event()
-    sizes = [process.memory_info().rss]
-
-    def watch() -> None:
-        while not done.wait(0.01):
-            sizes.append(process.memory_info().rss)
-
-    threading.Thread(target=watch).start()
-    took, table = timed(0.01, rows // len(POINTS["strength"]), store=store)
-    done.set()
-    grown, size = (max(sizes) - sizes[0]) / 1e6, table.memory_usage(deep=True).sum() / 1e6
-    return f"{len(table):,} rows in {took:.1f} s; the table is {size:.0f} MB, and the peak {grown:.0f} MB"
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=60, help="length of each timed sweep; 0 skips them")
-    parser.add_argument("--rows", type=int, default=10**6, help="rows of the sweep whose memory is measured")
-    parser.add_argument("--workers", type=int, default=os.cpu_count())
-    arguments, report = parser.parse_args(), Report()
-    if arguments.seconds:
-        overheads(report, arguments.seconds, arguments.workers)
-    with tempfile.TemporaryDirectory() as folder:
-        for name, store in [("in memory", None), ("with a store", folder), ("read back", folder)]:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                print(f"{name}: {fresh.submit(memory, arguments.rows, store).result()}")
-    return int(report.missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        _study(0.01, 64, store=f"{folder}/first")  # loads all the code
+        plain = once(partial(_study, 0.01, 250_000 // 32))
+        stored = once(partial(_study, 0.01, 250_000 // 32, store=f"{folder}/second"))
+    yield versus(f"{len(plain.result):,} runs of one step", plain, {})
+    yield versus("the same with a store", stored, {"no store": plain})
+    yield figure("their table", plain.result.memory_usage(deep=True).sum() / 1e6, " MB")
