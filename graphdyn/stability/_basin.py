@@ -1,9 +1,8 @@
 """Basin stability (Menck, Heitzig, Marwan and Kurths, 2013)."""
 
 import reprlib
-import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,11 @@ from .._running.network import Network, as_network
 from .._running.run import Run
 from .._running.starts import start_table
 from .._statistics import wilson_interval
-from .._sweeping.sweep import sweep
 from .._system.data import chosen_labels, positions
 from .._system.parts import Model
 from .._system.support import check_supported
 from ._pilot import pilot
+from ._quiet import quiet_sweep
 
 _HORIZON = 3e3  # in units of the fastest time scale
 
@@ -36,12 +35,16 @@ class BasinStability:
         Its Wilson 95% interval.
     table : DataFrame
         The trials, with their ``seed``, ``status`` and ``returned``.
+    t_end, seed
+        The settings that were used.
     """
 
     fraction: float
     low: float
     high: float
-    table: pd.DataFrame
+    table: pd.DataFrame = field(repr=False)
+    t_end: float
+    seed: int
 
 
 def _ranges(box: Any, network: Network) -> np.ndarray:
@@ -133,14 +136,12 @@ def basin_stability(
         t_end = _HORIZON / pilot(network, as_frame(centre), seed).rate
     options = {"transient": 0.9 * _checks.positive("t_end", t_end), "samples": 101, **options}
     measure = {"returned": lambda run: _verdict(returned(run))}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Of .* runs")  # here a run that diverges is an answer
-        table = sweep(
-            network, trials=trials, x0=perturbed, t_end=t_end, seed=seed, measure=measure, **options
-        )
+    table = quiet_sweep(
+        network, trials=trials, x0=perturbed, t_end=t_end, seed=seed, measure=measure, **options
+    )
     if (failed := table["status"] == "failed").any():
         raise InputError(f"returned must give True or False for a Run, but {table['reason'][failed].iloc[0]}")
     table["returned"] = table["returned"].eq(True)
     count = int(table["returned"].sum())
     least, most = map(float, wilson_interval(count, trials))
-    return BasinStability(count / trials, least, most, table)
+    return BasinStability(count / trials, least, most, table, t_end, seed)

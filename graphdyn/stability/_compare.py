@@ -1,8 +1,10 @@
 """Which graphs synchronise, at what coupling, and whether theory agrees."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from ._dial import Dial, usual_coupling
 from ._master import MasterStability, msf
 from ._measure import Experiment
 from ._scan import Interval
+from ._synchrony import checked_model
 from ._trials import DIVERGED, ELSEWHERE, UNDECIDED, LoneNode
 
 if TYPE_CHECKING:
@@ -56,9 +59,8 @@ class Comparison:
         The name of the scanned parameter.
     unit : str or None
         Its unit, where that is known.
-    starts : str
-    wait : float
-    seed : int
+    starts, wait, seed
+        The settings that were used.
     """
 
     summary: pd.DataFrame
@@ -74,6 +76,11 @@ class Comparison:
         """Draw each trial's distance against the coupling, with the predicted thresholds."""
         from ..plot import distance_vs_coupling
 
+        if self.table.empty:
+            raise InputError(
+                "With trials=0 there are no distances to draw. Give trials, or draw the prediction with "
+                "gd.plot.stability_function(result.msf)."
+            )
         return distance_vs_coupling(
             self.table,
             self.parameter,
@@ -99,7 +106,7 @@ def compare(
     wait: float | None = None,
     seed: int | np.random.Generator | None = None,
     workers: int | None = None,
-    progress: Callable[[str], Any] | None = None,
+    progress: bool | Callable[[str], Any] | None = None,
 ) -> Comparison:
     """Predict where identical nodes synchronise on each graph, and measure it by simulation.
 
@@ -129,8 +136,8 @@ def compare(
         trials could tip the count, the wait is five times as long.
     seed, workers
         As for `graphdyn.sweep`.
-    progress : callable, optional
-        Gets a line of text before each stage; ``print`` will do.
+    progress : bool or callable, optional
+        True prints a line before each stage, to standard error. A function gets the line instead.
 
     Returns
     -------
@@ -144,9 +151,7 @@ def compare(
     0     ring     8100.0
     1     star     4000.0
     """
-    topologies = _checked_graphs(graphs)
-    if not isinstance(model, Model):
-        raise InputError(f"model must be a node model, such as gd.models.lorenz(), not {model!r}.")
+    topologies, model = _checked_graphs(graphs), checked_model(model)
     if coupling is None or isinstance(coupling, str):
         coupling = usual_coupling(model, model.variables[0] if coupling is None else coupling)
     if not isinstance(coupling, Coupling):
@@ -157,13 +162,8 @@ def compare(
     if _checks.number("trials", trials) < 0 or trials % 1:
         raise InputError(f"trials must be a whole number of at least 0, not {trials:g}.")
     wait = None if wait is None else _checks.positive("wait", wait)
-    seed, say = _checks.seed(seed), progress or (lambda _: None)
-    if per_node := [name for name, value in model.parameters.items() if np.ndim(value)]:
-        raise InputError(
-            f"The theory is for identical nodes, so give {per_node[0]} one value. For nodes that differ, "
-            "use gd.sweep with gd.metrics.rms_distance."
-        )
-    dial = Dial(model, coupling, parameter)
+    seed, dial = _checks.seed(seed), Dial(model, coupling, parameter)
+    say = progress if callable(progress) else partial(print, file=sys.stderr) if progress else lambda _: None
 
     say(f"Finding the master stability function of {model.name}...")
     lone = LoneNode(model, seed)

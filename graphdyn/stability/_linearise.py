@@ -89,6 +89,11 @@ def _without_idle_base(equations: Equations, count: int) -> Equations:
     return equations if reads & {*base, *map(at_source, base), *fed} else still
 
 
+def follows_base(tangent: Equations, count: int) -> bool:
+    """Return whether tangent equations integrate the `count` variables that they are linearised about."""
+    return any(slope != 0 for slope in tangent.slopes[:count])
+
+
 @lru_cache
 def tangent_equations(equations: Equations, vanishing: tuple[bool, ...] | None = None) -> Equations:
     """Return the equations of a network and a perturbation of it.

@@ -18,8 +18,9 @@ from .._system.parts import Model
 from .._system.support import check_supported
 from . import _growth
 from ._horizon import SETTLING, checked_times, horizon, is_autonomous, sampling
-from ._linearise import tangent_equations, tangent_system
-from ._pilot import check_no_jumps, pilot, usable
+from ._linearise import follows_base, tangent_equations, tangent_system
+from ._pilot import pilot, usable
+from ._probes import check_no_jumps
 
 _MOST_EXPONENTS = 1000  # the work grows as the square of their number
 _LEAST_PIECE = 5e3  # in units of the fastest time scale
@@ -35,8 +36,8 @@ class Spectrum:
         Largest first, in inverse units of the model's time.
     errors : ndarray
         Their standard errors, from the scatter and the drift between twenty stretches of the run.
-    t_end : float
-    seed : int
+    t_end, seed
+        The settings that were used.
     """
 
     exponents: np.ndarray
@@ -104,13 +105,8 @@ def lyapunov(
     tangent = from_system(tangent_system(base, tangent_equations(base.equations), {}, copies=k))
     options = DEFAULTS | sampling(base, first.rate, t_end, transient) | {"rtol": rtol, "atol": atol}
     starts, piece = [first.start], (options["t_end"] - options["transient"]) / WIDTH
-    moves = any(slope != 0 for slope in tangent._system.equations.slopes[: len(network.variables)])
-    if (
-        is_autonomous(base)
-        and moves
-        and 2 * len(network.nodes) <= WIDTH
-        and piece * first.rate >= _LEAST_PIECE
-    ):
+    can_split = is_autonomous(base) and follows_base(tangent._system.equations, len(network.variables))
+    if can_split and 2 * len(network.nodes) <= WIDTH and piece * first.rate >= _LEAST_PIECE:
         # A few nodes cannot fill the vector lanes, but pieces of the time average can.
         state = pd.DataFrame(first.start.T, network.nodes, network._columns)
         settled = options["transient"] + SETTLING / first.rate

@@ -16,7 +16,7 @@ from .._system.layers import Fixed
 from .._system.parts import Coupling, Model
 from ._modes import Modes
 from ._scan import Interval, Scan, intersect, scan
-from ._synchrony import common_strength, not_identical
+from ._synchrony import checked_model, common_strength
 
 _LOWEST, _HIGHEST = 1e-3, 1e2  # the range of K, in units where the coupling is as fast as the node
 _RESOLUTION = 0.03  # eigenvalues this close in log size and angle count as one
@@ -202,23 +202,18 @@ def msf(
     -------
     MasterStability
 
+    Raises
+    ------
+    InputError
+        If a lone node escapes to infinity, or the equations jump.
+
     Examples
     --------
     >>> result = gd.stability.msf(gd.models.rossler(c=9), gd.couplings.diffusive("x"), seed=1)
     >>> np.round(result.stable, 1).tolist()
     [[0.2, 4.6]]
     """
-    layer, seed = Fixed(tp.empty(1), coupling), _checks.seed(seed)
-    if not isinstance(model, Model):
-        raise InputError(
-            f"model must be one node's model, made with @gd.model, not {model!r}. "
-            "For a whole network, use gd.stability.transverse_exponent."
-        )
-    for name, value in model.parameters.items():
-        if np.ndim(value):
-            if np.ptp(np.asarray(value)) > 0:
-                raise not_identical(name)
-            model = model(**{name: np.ravel(value)[0]})
+    model, layer, seed = checked_model(model), Fixed(tp.empty(1), coupling), _checks.seed(seed)
     if per_edge := [name for name, value in coupling.parameters.items() if np.ndim(value)]:
         raise InputError(
             f"{per_edge[0]} is per-edge data. Give it one value, and put the weights in the graph."

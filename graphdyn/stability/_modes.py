@@ -1,6 +1,5 @@
 """The growth rate of one Laplacian mode about the synchronous solution, for many strengths at once."""
 
-import warnings
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,13 +9,22 @@ import pandas as pd
 
 from .._errors import IntegrationError
 from .._running.network import Network, from_system
-from .._sweeping.sweep import sweep
 from .._system.functions import evaluator
 from .._system.system import System
 from . import _growth
 from ._horizon import sampling
-from ._linearise import K_IMAGINARY, K_REAL, input_strength, master_equations, source_slopes, tangent_system
-from ._pilot import check_no_jumps, lone_node, pilot, sample_values, usable
+from ._linearise import (
+    K_IMAGINARY,
+    K_REAL,
+    follows_base,
+    input_strength,
+    master_equations,
+    source_slopes,
+    tangent_system,
+)
+from ._pilot import check_bounded, lone_node, pilot, usable
+from ._probes import check_no_jumps, sample_values
+from ._quiet import quiet_sweep
 from ._synchrony import vanishing_layers
 
 _BASIC_HORIZON, _LEAST_HORIZON = 2e4, 2e3  # in units of the node's time scale
@@ -30,8 +38,13 @@ class Modes:
     ) -> None:
         self._system, self._t_end, self._seed, self._options = system, t_end, seed, options
         (self.vanishing,) = vanishing_layers(system)
-        self._pilot = pilot(lone_node(system, system.equations.slopes, {}), x0, seed, t_end)
+        node = lone_node(system, system.equations.slopes, {})
+        self._pilot = pilot(node, x0, seed, t_end)
         check_no_jumps(system, self._pilot.states)
+        equations = master_equations(system.equations, self.vanishing, False)
+        if self.vanishing and follows_base(equations, len(node.variables)):
+            # Every K would meet a late escape, each at great cost.
+            check_bounded(node, t_end or _BASIC_HORIZON / self._pilot.rate, self._pilot.start.T, seed)
 
     @cached_property
     def unit(self) -> float:
@@ -73,20 +86,18 @@ class Modes:
             )
 
         weights = np.broadcast_to(inputs, strengths.shape).astype(float)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Of .* runs")
-            table = sweep(
-                build,
-                pd.DataFrame({"K": strengths, "weight": weights}),
-                t_end=lambda K: times(K)["t_end"],
-                transient=lambda K: times(K)["transient"],
-                samples=_growth.BLOCKS + 1,
-                x0=_growth.start(from_system(system), self._pilot.start, self._seed),
-                measure=_growth.largest_rate,
-                seed=self._seed,
-                progress=False,
-                **self._options,
-            )
+        table = quiet_sweep(
+            build,
+            pd.DataFrame({"K": strengths, "weight": weights}),
+            t_end=lambda K: times(K)["t_end"],
+            transient=lambda K: times(K)["transient"],
+            samples=_growth.BLOCKS + 1,
+            x0=_growth.start(from_system(system), self._pilot.start, self._seed),
+            measure=_growth.largest_rate,
+            seed=self._seed,
+            progress=False,
+            **self._options,
+        )
         if "reason" in table and np.ptp(weights) == 0:
             raise IntegrationError(
                 f"The synchronous solution cannot be followed. {table['reason'].dropna().iloc[0]}"

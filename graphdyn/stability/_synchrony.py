@@ -1,6 +1,7 @@
 """Whether a network has a synchronous solution, and how one node moves on it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from sympy import Symbol
@@ -12,28 +13,37 @@ from .._errors import InputError
 from .._running.network import Network
 from .._system.functions import evaluator
 from .._system.layers import Fixed
+from .._system.parts import Model
 from .._system.support import check_supported
 from .._system.system import System
 from ._linearise import at_synchrony, input_strength, synchronous
-from ._pilot import lone_node, sample_values
+from ._pilot import lone_node
+from ._probes import sample_values
 
 
 def with_identical_nodes(system: System) -> System:
     """Return the system with one value for each node parameter, or refuse it."""
-    values = dict(system.values)
-    for symbol in system.equations.parameters:
-        if np.ptp(values[symbol]) > 0:
-            raise not_identical(system.name_of(symbol))
-        values[symbol] = float(np.ravel(values[symbol])[0])
-    return replace(system, values=values)
+    values = {p: _one_value(system.name_of(p), system.values[p]) for p in system.equations.parameters}
+    return replace(system, values=system.values | values)
 
 
-def not_identical(parameter: str) -> InputError:
-    """Return the error for nodes that differ."""
-    return InputError(
-        f"The nodes differ in {parameter!r}, so they have no synchronous solution whose stability could be "
-        f"found. Give {parameter} one value, or simulate the network and use gd.metrics.rms_distance."
-    )
+def checked_model(model: Any) -> Model:
+    """Return one node's model with a single value for each parameter, or refuse it."""
+    if not isinstance(model, Model):
+        raise InputError(
+            f"model must be a node model, such as gd.models.lorenz(), not {model!r}."
+            + " For a whole network, use gd.stability.transverse_exponent." * isinstance(model, Network)
+        )
+    return model(**{name: _one_value(name, v) for name, v in model.parameters.items() if np.ndim(v)})
+
+
+def _one_value(parameter: str, values: Any) -> float:
+    if np.ptp(np.asarray(values)) > 0:
+        raise InputError(
+            f"The nodes differ in {parameter!r}, and only identical nodes have a synchronous solution. "
+            f"Give {parameter} one value, or simulate the network and use gd.metrics.rms_distance."
+        )
+    return float(np.ravel(values)[0])
 
 
 def vanishing_layers(system: System) -> tuple[bool, ...]:

@@ -12,12 +12,14 @@ from .. import _checks
 from .._engine.evaluator import fastest_rate
 from .._errors import InputError
 from .._running.network import Network, as_network, from_system
+from .._running.run import Run
 from .._running.simulate import simulate
 from .._sweeping.sweep import sweep
 from . import _growth
 from ._horizon import checked_times, horizon, sampling
 from ._linearise import tangent_equations, tangent_system
-from ._pilot import check_no_jumps, pilot, usable
+from ._pilot import pilot, usable
+from ._probes import check_no_jumps
 from ._synchrony import Synchrony
 
 _SWEEP_OPTIONS = ("trials", "paired", "workers", "progress", "store", "executor")
@@ -33,8 +35,8 @@ class Transverse:
         Negative if small differences between the nodes die out.
     error : float
         Its standard error.
-    t_end : float
-    seed : int
+    t_end, seed
+        The settings that were used.
     """
 
     exponent: float
@@ -49,6 +51,9 @@ def _prepare(
     """Return the horizon, and the arguments of `simulate` for the tangent network."""
     if len(network.nodes) < 2:
         raise InputError("network needs at least two nodes to have a transverse exponent.")
+    x0 = x0.final if isinstance(x0, Run) else x0
+    if getattr(x0, "ndim", 1) == 2 and len(x0) > 1:
+        raise InputError("x0 is the state that all nodes share: give one node's, such as run.states[-1, 0].")
     synchrony = Synchrony.of(network)
     system = synchrony.system
     first = pilot(synchrony.node, x0, seed, t_end)
@@ -127,7 +132,8 @@ def transverse_exponent(
 
     Returns
     -------
-    Transverse, or with `over` the sweep's table with the columns ``exponent`` and ``error``
+    Transverse or DataFrame
+        With `over`, the sweep's table, with the columns ``exponent`` and ``error``.
 
     Examples
     --------

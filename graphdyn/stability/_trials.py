@@ -17,9 +17,9 @@ from .._system.parts import Model
 from ..metrics import amplitude, rms_distance
 from ..metrics._distances import spread
 from ..metrics._signal import signal
-from ._pilot import escapes, pilot, pilot_length
+from ._pilot import check_bounded, pilot
 
-SYNCHRONISED, ELSEWHERE, APART, UNDECIDED, DIVERGED = OUTCOMES = (
+SYNCHRONISED, ELSEWHERE, APART, UNDECIDED, DIVERGED = (
     "synchronised",
     "other attractor",
     "apart",
@@ -38,25 +38,15 @@ _SURVEY_LENGTHS = (4e3, 2e4, 1e5, 5e5)  # in units of the node's fastest time sc
 _SURVEY_SAMPLES, _SURVEY_CYCLES, _FEWEST_CYCLES = 20_001, 150, 3
 
 
-def _no_attractor(model: Model) -> InputError:
-    return InputError(
-        f"A lone {model.name} neither comes to rest nor oscillates, so it has no attractor to "
-        "synchronise on. Check its parameters and its box of random starts."
-    )
-
-
 class LoneNode:
     """An uncoupled node's attractor, which sets the scales of time and size for a network of them."""
 
     def __init__(self, model: Model, seed: int) -> None:
         self.model, self._is_angle = model, np.isin(model.variables, model.angles)
         node = Network(model)
-        if escapes(node, pilot_length(node), seed):
-            raise _no_attractor(model)
         rate = pilot(node, None, seed).rate
         for length in np.divide(_SURVEY_LENGTHS, rate):
-            if escapes(node, length, seed):
-                raise _no_attractor(model)
+            check_bounded(node, length, None, seed)
             run = simulate(model, length, transient=length / 2, samples=_SURVEY_SAMPLES, seed=seed)
             states, signals = run.states[:, 0], [signal(run, name) for name in model.variables]
             moves = np.array([not x.is_rest(x.values.std(), x.values[-1, 0]) for x in signals])
@@ -65,7 +55,10 @@ class LoneNode:
             if cycles >= _SURVEY_CYCLES or not moves.any():
                 break
         if moves.any() and cycles < _FEWEST_CYCLES:
-            raise _no_attractor(model)
+            raise InputError(
+                f"A lone {model.name} neither comes to rest nor oscillates, so it has no attractor to "
+                "synchronise on. Check its parameters and its box of random starts."
+            )
         self.states, self.moves = states, moves
         self.period = float(length / 2 / cycles if cycles else 2 * math.pi / rate)
         # A variable at rest has no size of its own, so that of the random starts stands in.

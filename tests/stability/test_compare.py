@@ -81,6 +81,13 @@ def test_a_node_that_speeds_up_as_it_escapes_is_refused_before_it_crawls(seed):
         compare({"ring": tp.ring(4)}, gd.models.rossler(a=0.6), seed=seed)
 
 
+def test_a_prediction_alone_reports_its_stage_and_has_nothing_to_plot(capsys):
+    result = compare({"pair": tp.path(2)}, gd.models.kuramoto(), trials=0, seed=1, progress=True)
+    assert "master stability function" in capsys.readouterr().err
+    with pytest.raises(gd.InputError, match="trials=0"):
+        result.plot()
+
+
 def test_oscillators_that_merely_stay_close_are_not_synchronised():
     halves = nx.disjoint_union(nx.complete_graph(8), nx.complete_graph(8))
     result = compare({"halves": halves, "path": tp.path(3)}, gd.models.kuramoto(omega=3), trials=3, seed=1)

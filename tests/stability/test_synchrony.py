@@ -198,7 +198,7 @@ UNLIKE = models.rossler(c=[5, 9])
 BAD = {
     "nodes differ in 'c'.*one value": lambda: msf(UNLIKE, diffusive("x")),
     "nodes differ in 'c'": lambda: transverse_exponent(gd.Network(UNLIKE, nodes=[0, 1])),
-    "model must be one node's model": lambda: msf(rosslers(1), diffusive("x")),
+    "model must be a node model": lambda: msf(rosslers(1), diffusive("x")),
     "strength is per-edge data": lambda: msf(models.rossler, diffusive("x", strength=np.ones((2, 2)))),
     "K is empty": lambda: msf(models.rossler, diffusive("x")).at([]),
     "graph needs at least two nodes": lambda: msf(models.rossler, diffusive("x")).sync_range(tp.empty(1)),
@@ -214,3 +214,25 @@ BAD = {
 def test_bad_input(message):
     with pytest.raises(ValueError, match=message):
         BAD[message]()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_node_that_escapes_gets_no_exponent(seed):
+    node, link = models.rossler(a=0.6), diffusive("x")
+    ring = gd.Network(node, gd.Fixed(tp.ring(4), link))
+    for measure, arguments in [(msf, (node, link)), (lyapunov, (node,)), (transverse_exponent, (ring,))]:
+        with pytest.raises(gd.InputError, match="escapes to infinity"):
+            measure(*arguments, seed=seed)
+
+
+def test_a_late_escape_is_refused_before_the_scan():
+    with pytest.raises(gd.GraphdynError):
+        msf(models.rossler(a=0.4), diffusive("x"), seed=1)
+
+
+def test_a_whole_networks_state_is_no_synchronous_start():
+    ring = gd.Network(models.lorenz(), gd.Fixed(tp.ring(4), diffusive("x")))
+    run = gd.simulate(ring, t_end=1, seed=1)
+    for x0 in (run, run.final, run.states[-1]):
+        with pytest.raises(gd.InputError, match="one node's"):
+            transverse_exponent(ring, x0=x0)
