@@ -128,6 +128,10 @@ def settle(
 ) -> Settled:
     """Do what `apply` does, and tell how long the network took.
 
+    Returns
+    -------
+    Settled
+
     Examples
     --------
     >>> settled = gd.cnn.settle("shadow", np.zeros((1, 100), bool))  # the light crosses 100 cells

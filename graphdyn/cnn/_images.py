@@ -83,6 +83,8 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     ...     gd.cnn.read_image(f"{folder}/dark.png")
     array([[1., 1.]])
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must name a file, not be a {type(path).__name__}. Use gd.cnn.as_image.")
     try:
         return _darkness(read_picture(Path(path)))
     except OSError as error:
@@ -101,6 +103,8 @@ def outputs(run: Run, shape: tuple[int, int]) -> np.ndarray:
     """
     if not isinstance(run, Run):
         raise InputError(f"run must be a gd.Run, not a {type(run).__name__}.")
+    if len(run.network.variables) > 1:
+        raise InputError(f"run must be of a gd.cnn.network, whose cells have one variable, not {run!r}.")
     states = run.states
     with contextlib.suppress(TypeError, ValueError):
         rows, columns = shape

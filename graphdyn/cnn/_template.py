@@ -17,7 +17,9 @@ _BOUNDARIES = {"fixed": -1.0, "zero-flux": "zero-flux", "zero_flux": "zero-flux"
 
 @dataclass(frozen=True, eq=False, init=False)
 class Template:
-    """The weights of x' = -x + A*y + B*u + z, where y = clip(x, -1, 1), u is the image and * correlates.
+    """The weights of ``x' = -x + A*y + B*u + z``.
+
+    Here ``y = clip(x, -1, 1)``, u is the image, and ``*`` is a correlation.
 
     Parameters
     ----------

@@ -1,13 +1,13 @@
 """Two learning networks as scikit-learn estimators: a spiking classifier and a memristor perceptron.
 
-They need the extra ``learning``: ``pip install 'graphdyn[learning]'``.
+They need the extra ``learning``: in a clone, run ``pip install '.[learning]'``.
 """
 
 try:
     from sklearn.utils.validation import validate_data as _validate_data  # noqa: F401
 except ImportError as error:  # missing, or too old to have that function
     raise ImportError(
-        "graphdyn.learning needs scikit-learn 1.6 or later: pip install 'graphdyn[learning]'"
+        "graphdyn.learning needs the extra graphdyn[learning]: pip install 'scikit-learn>=1.6'"
     ) from error
 
 from ._device import memristor_pulse

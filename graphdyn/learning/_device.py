@@ -75,6 +75,11 @@ def memristor_pulse(x: Any, voltage: Any, duration: Any, device: Model = memrist
         raise InputError("x is the doped fraction of the device: give numbers from 0 to 1.")
     if (duration < 0).any():
         raise InputError("duration must not be negative.")
+    try:
+        np.broadcast(x, voltage, duration)
+    except ValueError:
+        shapes = f"{x.shape}, {voltage.shape} and {duration.shape}"
+        raise InputError(f"x, voltage and duration must broadcast, but have the shapes {shapes}.") from None
     return _Device(device).pulse(x, voltage, duration)
 
 

@@ -9,13 +9,21 @@ import topologies as tp
 
 from .. import _checks, couplings, models
 from .._errors import InputError
-from .._running.network import Network
+from .._running.network import Network, as_network
 from .._system.layers import Blinking, Fixed
 from .._system.parts import coupling
 
 
 class Design(NamedTuple):
-    """The parameters of a network of n cells, and the states at which its winner and losers rest."""
+    """The outcome of `design`.
+
+    Attributes
+    ----------
+    delta, kappa : float
+        The parameters of the network.
+    winner, loser : float
+        The states at which the winner and each loser rest.
+    """
 
     delta: float
     kappa: float
@@ -26,8 +34,8 @@ class Design(NamedTuple):
 def design(n: int) -> Design:
     """Return the parameters under which only the patterns with exactly one winner are stable.
 
-    The network is x_i' = -x_i + (1 + delta) y_i - sum_j y_j + kappa with y = clip(x, -1, 1), and the
-    sum includes j = i.
+    The network of n cells is ``x_i' = -x_i + (1 + delta) y_i - sum_j y_j + kappa``, where
+    ``y = clip(x, -1, 1)`` and the sum includes j = i.
 
     Examples
     --------
@@ -121,5 +129,5 @@ def traffic(net: Network) -> float:
     >>> round(gd.wta.traffic(gd.wta.network((4, 4), tau=1e-3)))  # 96 pairs, both ways, a tenth of the time
     19200
     """
-    blinking = [layer for layer in net.layers if isinstance(layer, Blinking)]
+    blinking = [layer for layer in as_network("net", net).layers if isinstance(layer, Blinking)]
     return float(sum(layer.graph.degree.sum() * layer.p / layer.tau for layer in blinking))

@@ -1,7 +1,7 @@
 """How often a blinking network picks the wrong cell, and how fast it must switch not to."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -55,7 +55,7 @@ def misclassification(
         The time at which the outcome is read.
     seed : int or Generator, optional
     **options
-        Passed to `sweep`: ``dt``, ``method``, ``rtol``, ``workers``, ``progress`` and so on.
+        Passed to `graphdyn.sweep`: ``dt``, ``method``, ``rtol``, ``workers``, ``progress`` and so on.
 
     Returns
     -------
@@ -74,6 +74,8 @@ def misclassification(
     from .._sweeping.sweep import sweep  # slow to import, and `find` has no use for it
 
     cells, trials, seed = cells_of(values, graph), _checks.count("trials", trials), _checks.seed(seed)
+    if taken := sorted({"x0", "samples", "measure", "over", "carry"} & set(options)):
+        raise InputError(f"{taken[0]} is not an option of misclassification: use gd.sweep on gd.wta.network.")
     taus = [tau] if np.ndim(tau) == 0 else list(tau)
     networks = {each: network(cells.graph, each, p, centred, directed) for each in taus}
     if not networks:
@@ -125,6 +127,7 @@ class Switching:
         The error rate measured there, and its 95% interval.
     table : DataFrame
         Every `tau` that was tried, as from `misclassification`, with its ``traffic``.
+    seed : int
     """
 
     tau: float
@@ -132,7 +135,8 @@ class Switching:
     rate: float
     low: float
     high: float
-    table: pd.DataFrame
+    table: pd.DataFrame = field(repr=False)
+    seed: int
 
 
 def slowest_switching(
@@ -173,16 +177,13 @@ def slowest_switching(
     >>> best.high < 0.1, round(best.traffic * best.tau, 1)
     (True, 0.4)
     """
-    rate, fastest, seed = (
-        _checks.probability("rate", rate),
-        _checks.positive("fastest", fastest),
-        _checks.seed(seed),
-    )
-    trials = (
-        max(1000, math.ceil(20 / _checks.positive("rate", rate)))
-        if trials is None
-        else _checks.count("trials", trials)
-    )
+    rate = _checks.positive("rate", _checks.probability("rate", rate))
+    fastest, seed = _checks.positive("fastest", fastest), _checks.seed(seed)
+    trials = max(1000, math.ceil(20 / rate)) if trials is None else _checks.count("trials", trials)
+    if "tau" in options:
+        raise InputError(
+            "tau is what slowest_switching finds. For the rate at one tau, use misclassification."
+        )
     if wilson_interval(0, trials)[1] > rate:
         raise InputError(
             f"{trials} trials cannot show a rate below {rate:g}: use trials={math.ceil(4 / rate)} or more."
@@ -215,4 +216,4 @@ def slowest_switching(
     table = pd.concat([tried[tau] for tau in sorted(tried, reverse=True)], ignore_index=True)
     table["traffic"] = per_interval / table["tau"]
     measured = {name: tried[enough][name].item() for name in ("rate", "low", "high")}
-    return Switching(enough, per_interval / enough, table=table, **measured)
+    return Switching(enough, per_interval / enough, table=table, seed=seed, **measured)

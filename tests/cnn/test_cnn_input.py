@@ -91,3 +91,10 @@ def test_bad_template_file(tmp_path, content, message):
     (path := tmp_path / "mine.toml").write_bytes(content)
     with pytest.raises(gd.InputError, match=f"mine.toml: .*{message}"):
         read_template(path)
+
+
+def test_an_array_is_no_path_and_another_models_run_is_no_picture():
+    with pytest.raises(gd.InputError, match="as_image"):
+        gd.cnn.read_image(np.eye(2))
+    with pytest.raises(gd.InputError, match="one variable"):
+        gd.cnn.outputs(gd.simulate(gd.models.lorenz(), t_end=1, seed=1), (1, 3))

@@ -61,3 +61,8 @@ def test_hysteresis_loop_is_pinched_and_closes_at_high_frequency():
 def test_bad_pulse_is_refused(arguments):
     with pytest.raises(gd.InputError):
         memristor_pulse(*arguments)
+
+
+def test_pulses_that_do_not_broadcast_are_refused():
+    with pytest.raises(gd.InputError, match="broadcast"):
+        memristor_pulse([0.1, 0.2], [1, 2, 3], 1)

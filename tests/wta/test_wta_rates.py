@@ -59,3 +59,17 @@ def test_slowest_switching_refuses_what_it_cannot_show():
         gd.wta.slowest_switching(VALUES, 0.001, 100)
     with pytest.raises(gd.GraphdynError, match="Even at tau"):
         gd.wta.slowest_switching(VALUES, 0.1, 64, fastest=0.1, seed=1, method="heun", dt=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: gd.wta.misclassification(VALUES, 0.01, samples=5), "samples is not an option"),
+        (lambda: gd.wta.slowest_switching(VALUES, 0, 100), "rate must be positive"),
+        (lambda: gd.wta.slowest_switching(VALUES, 0.5, tau=1), "use misclassification"),
+        (lambda: gd.wta.traffic(VALUES), "must be a gd.Network"),
+    ],
+)
+def test_mistakes_are_named(call, message):
+    with pytest.raises(gd.InputError, match=message):
+        call()
