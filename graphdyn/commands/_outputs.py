@@ -6,21 +6,13 @@ import signal
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from .._errors import InputError
 from .._storing.files import WriteError, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-FIGURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
-
-Plot = Annotated[
-    Path | None, typer.Option(metavar="OUT.png", help="Draw the result, as PNG, PDF, SVG or JPEG.")
-]
 
 
 def check_output(option: str, path: Path, suffixes: Collection[str], inputs: Collection[Path] = ()) -> None:

@@ -14,7 +14,7 @@ from .._errors import GraphdynError, InputError
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
-_UsageError: Any = typer.BadParameter.__base__  # its home differs between versions of Typer
+UsageError: Any = typer.BadParameter.__base__  # its home differs between versions of Typer
 
 # The libraries' advice names Python keywords.
 _SPELLINGS = {
@@ -54,13 +54,20 @@ def progress(message: str) -> None:
         print(message, file=sys.stderr)
 
 
-def report(result: Mapping[str, Any], lines: list[tuple[str, str]], as_json: bool) -> None:
-    """Print a result as JSON, or its headed lines as text."""
-    if as_json:
-        typer.echo(json.dumps(_plain(result), indent=2, allow_nan=False))
-    else:
-        width = max(len(heading) for heading, _ in lines) + 2
-        typer.echo("\n".join(f"{heading:{width}}{text}" for heading, text in lines))
+def figure(value: float, spec: str) -> str:
+    """Return a number in a format, or a word if it is not finite."""
+    return "not computed" if math.isnan(value) else "infinite" if math.isinf(value) else format(value, spec)
+
+
+def headed(lines: list[tuple[str, str]]) -> str:
+    """Return lines of text, each behind its heading."""
+    width = max(len(heading) for heading, _ in lines) + 2
+    return "\n".join(f"{heading:{width}}{text}" for heading, text in lines)
+
+
+def report(result: Any, text: str, as_json: bool) -> None:
+    """Print a result as JSON, or else its text."""
+    typer.echo(json.dumps(_plain(result), indent=2, allow_nan=False) if as_json else text)
 
 
 def _plain(value: Any) -> Any:
@@ -83,7 +90,7 @@ def reporting_errors(work: Callable[[], int | None]) -> int:
         warnings.showwarning = lambda message, *_, **__: _say("warning", in_command_terms(message))
         try:
             return work() or 0
-        except _UsageError as error:
+        except UsageError as error:
             _say("error", f"{error.format_message().rstrip('.')}. See --help.")
             return 2
         except OSError as error:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from .. import Model
 from ..stability import Comparison
+from ._reporting import figure, headed
 
 _COUNTS = {
     "other_attractor": "in step on another attractor",
@@ -19,26 +20,25 @@ def text(result: Comparison, model: Model, variable: str, trials: int) -> str:
     """Return the settings, a line for each graph, and notes on the trials that did not count."""
     rows = result.summary.to_dict("records")
     unit = f" in {result.unit.replace('Ω', 'ohms')}" if result.unit else ""
-    lines = [
-        f"Model     {model!r}",
-        f"Coupling  at {variable}; the ranges below are of its {result.parameter}{unit}",
+    settings = [
+        ("Model", repr(model)),
+        ("Coupling", f"at {variable}; the ranges below are of its {result.parameter}{unit}"),
     ]
     if trials:
         starts = "near synchrony" if result.starts == "near" else "at random"
         wait = f"{result.wait:.3g} {dict(model.units).get('t', 'time units')}"
-        lines.append(f"Trials    {trials} at each value, started {starts}, measured after {wait}")
+        settings.append(("Trials", f"{trials} at each value, started {starts}, measured after {wait}"))
+    settings.append(("Seed", str(result.seed)))
     table = pd.DataFrame([_cells(row, trials > 0) for row in rows])
     cells = [[name, *table[name]] for name in table]
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in cells]
-    lines += [f"Seed      {result.seed}", "", *("  ".join(row).rstrip() for row in zip(*padded, strict=True))]
+    lines = [headed(settings), "", *("  ".join(row).rstrip() for row in zip(*padded, strict=True))]
     notes = [note for row in rows if trials for note in _notes(row, result)]
     return "\n".join(lines + [""] * bool(notes) + notes)
 
 
 def _figure(value: float) -> str:
-    if not math.isfinite(value):
-        return "not computed" if math.isnan(value) else "infinite"
-    return f"{value:.0f}" if 1e4 <= value < 1e7 else f"{value:.4g}"
+    return figure(value, ".0f" if 1e4 <= value < 1e7 else ".4g")
 
 
 def _ranges(intervals: list[tuple[float, float]], always: str, never: str) -> str:

@@ -61,5 +61,5 @@ def _draw_race(ax: Axes, cells: Table, found: Found, marks: Marks) -> None:
     for cell, role, colour in marks:
         label = f"{role}: row {cell[0] + 1}, column {cell[1] + 1}"
         ax.plot(t, x[:, np.ravel_multi_index(cell, cells.values.shape)], color=colour, label=label)
-    ax.set(xlabel="time", ylabel="state")
+    ax.set(xlabel="t", ylabel="x")
     ax.legend(loc="upper center")

@@ -8,7 +8,7 @@ import typer
 
 from .._errors import InputError
 from ._outputs import check_output, write_output
-from ._reporting import Json, progress, refuse_unused, report
+from ._reporting import Json, UsageError, headed, progress, refuse_unused, report
 
 if TYPE_CHECKING:
     from ..cnn import Template
@@ -32,9 +32,10 @@ def cnn(
         str | None,
         typer.Option(metavar="KIND", help="What lies outside the picture: a level, zero-flux or periodic."),
     ] = None,
-    bias: Annotated[float | None, typer.Option(help="Replace the template's bias.")] = None,
+    bias: Annotated[float | None, typer.Option(metavar="Z", help="Replace the template's bias.")] = None,
     t_max: Annotated[
-        float | None, typer.Option(help="Wait until this time for the network to settle, and no longer.")
+        float | None,
+        typer.Option(metavar="T", help="Wait until this time for the network to settle, and no longer."),
     ] = None,
     show_list: Annotated[bool, typer.Option("--list", help="Describe the built-in templates.")] = False,
     as_json: Json = False,
@@ -49,7 +50,7 @@ def cnn(
         return _list_templates(as_json)
     if name is None or source is None or target is None:
         missing = "TEMPLATE" if name is None else "IN" if source is None else "OUT"
-        raise typer.BadParameter(f"{missing} is missing. Give TEMPLATE IN OUT, or --list")
+        raise UsageError(f"{missing} is missing. Give TEMPLATE IN OUT, or --list")
     check_output("OUT", target, _SUFFIXES, inputs=[Path(each) for each in (name, source, initial) if each])
 
     from .._pictures import encode_picture
@@ -77,7 +78,7 @@ def cnn(
         ("Settled", f"by t = {settled.time:g}" if settled.time else "at once"),
         ("Output", "{output}: {black:,} black, {white:,} white and {grey:,} grey pixels".format(**result)),
     ]
-    return report(result, lines, as_json)
+    return report(result, headed(lines), as_json)
 
 
 def _level_or_text(text: str | None) -> Any:
@@ -106,4 +107,4 @@ def _list_templates(as_json: bool) -> None:
         (name, template.description + " (needs --initial)" * (template.initial == "required"))
         for name, template in templates.items()
     ]
-    report({name: template.to_dict() for name, template in templates.items()}, lines, as_json)
+    report({name: template.to_dict() for name, template in templates.items()}, headed(lines), as_json)

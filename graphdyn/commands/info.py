@@ -1,12 +1,11 @@
 """``graphdyn info``: what a graph is, and what was made of its file."""
 
-import math
 from typing import Annotated, Any
 
 import typer
 
 from . import _graphs
-from ._reporting import Json, in_command_terms, progress, report
+from ._reporting import Json, figure, headed, in_command_terms, progress, report
 
 _LABELS_SHOWN = 5
 
@@ -32,34 +31,26 @@ def info(
         "first_labels": reading.topology.nodes[:_LABELS_SHOWN].tolist(),
         "notes": [in_command_terms(note) for note in reading.notes],
     }
-    report(result, _lines(result), as_json)
-
-
-def _figure(value: float, digits: int = 6) -> str:
-    return (
-        "not computed" if math.isnan(value) else "infinite" if math.isinf(value) else f"{value:,.{digits}g}"
-    )
+    report(result, headed(_lines(result)), as_json)
 
 
 def _lines(result: dict[str, Any]) -> list[tuple[str, str]]:
     labels = ", ".join(map(repr, result["first_labels"])) + ", ..." * (result["nodes"] > _LABELS_SHOWN)
-    path_length = _figure(result["path_length"], 4) if result["edges"] else "no paths"
+    path_length = figure(result["path_length"], ",.4g") if result["edges"] else "no paths"
     if result["path_length_error"] > 0:
         path_length += f" +/- {result['path_length_error']:.2g} (sampled)"
+    degrees = "{min_degree:,} to {max_degree:,}, mean {mean_degree:,.6g}".format(**result)
     real_part = " (real part)" * result["directed"]
     return [
         ("Graph", f"{result['graph']} ({result['format']})"),
         ("Nodes", f"{result['nodes']:,}: {labels}"),
         ("Edges", f"{result['edges']:,}, {'directed' if result['directed'] else 'undirected'}"),
-        ("Total weight", _figure(result["total_weight"], 10)),
-        ("Components", _figure(result["components"], 10) + " (ignoring direction)" * result["directed"]),
-        (
-            "In-degree" if result["directed"] else "Degree",
-            f"{result['min_degree']:,} to {result['max_degree']:,}, mean {_figure(result['mean_degree'])}",
-        ),
+        ("Total weight", figure(result["total_weight"], ",.10g")),
+        ("Components", figure(result["components"], ",.10g") + " (ignoring direction)" * result["directed"]),
+        ("In-degree" if result["directed"] else "Degree", degrees),
         ("Path length", path_length),
-        ("Clustering", _figure(result["clustering"], 4)),
-        *((name, _figure(result[name]) + real_part) for name in ("lambda2", "lambda_max")),
-        ("Eigenratio", _figure(result["eigenratio"])),
+        ("Clustering", figure(result["clustering"], ",.4g")),
+        *((name, figure(result[name], ",.6g") + real_part) for name in ("lambda2", "lambda_max")),
+        ("Eigenratio", figure(result["eigenratio"], ",.6g")),
         *(("" if k else "Notes", note) for k, note in enumerate(result["notes"])),
     ]

@@ -31,7 +31,7 @@ MODELS = (
 
 
 def sync(
-    graphs: Annotated[list[str], typer.Argument(metavar="GRAPH...", help=_graphs.GRAPH_HELP)],
+    graphs: Annotated[list[str], typer.Argument(metavar="GRAPH", help=_graphs.GRAPH_HELP)],
     model: Annotated[str, typer.Option(metavar="NAME", help=f"{', '.join(MODELS)}.")] = MODELS[0],
     variable: Annotated[
         str | None, typer.Option(metavar="V", help="The variable to couple.  [default: the model's first]")
@@ -40,7 +40,9 @@ def sync(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the model. May be repeated."),
     ] = None,
-    trials: Annotated[int, typer.Option(help="The runs at each coupling; 0 for the prediction alone.")] = 16,
+    trials: Annotated[
+        int, typer.Option(metavar="N", help="The runs at each coupling; 0 for the prediction alone.")
+    ] = 16,
     starts: Annotated[
         str | None,
         typer.Option(
@@ -49,10 +51,11 @@ def sync(
         ),
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(help="Decides the starts. By default one is drawn and reported.")
+        int | None,
+        typer.Option(metavar="S", help="Decides the starts. By default one is drawn and reported."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The folder for every trial, sync.csv, and sync.png.")
+        Path | None, typer.Option(metavar="DIR", help="Write sync.csv, with every trial, and sync.png there.")
     ] = None,
     format: _graphs.Format = None,
     directed: _graphs.Directed = None,
@@ -79,21 +82,15 @@ def sync(
     from ..stability import compare
     from ._sync_text import text
 
-    result = compare(topologies, node, variable, trials=trials, starts=starts, seed=seed, progress=_say)
+    # The progress goes into a log too: a scan can take minutes.
+    result = compare(topologies, node, variable, trials=trials, starts=starts, seed=seed, progress=True)
     if out is not None:
         _sync_files.write(out, result, f"{node.name}, coupled at {variable}")
-        _say(f"Wrote {' and '.join(str(out / name) for name in _sync_files.NAMES)}.")
-    if as_json:
-        shared = {"model": node.name, "variable": variable, "trials": trials}
-        shared |= {name: getattr(result, name) for name in ("parameter", "starts", "wait", "seed")}
-        records: Any = [row | shared for row in result.summary.to_dict("records")]
-        report(records, [], as_json)
-    else:
-        typer.echo(text(result, node, variable, trials))
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)  # into a log too: a scan can take minutes
+        print(f"Wrote {' and '.join(str(out / name) for name in _sync_files.NAMES)}.", file=sys.stderr)
+    shared = {"model": node.name, "variable": variable, "trials": trials}
+    shared |= {name: getattr(result, name) for name in ("parameter", "starts", "wait", "seed")}
+    records = [row | shared for row in result.summary.to_dict("records")]
+    report(records, text(result, node, variable, trials), as_json)
 
 
 def _model(name: str, settings: list[str]) -> "Model":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .._errors import InputError
-from ._outputs import FIGURE_SUFFIXES, Plot, check_output, write_figure
+from ._outputs import check_output, write_figure
 from ._reporting import Json, progress, refuse_unused, report
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ._wta_input import Table
 
 _DEFAULT_P = 0.1
+_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 _TIED_CELLS_SHOWN = 5
 
 
@@ -26,10 +27,15 @@ def wta(
     ],
     tau: Annotated[
         float | None,
-        typer.Option(help="Use a lattice with shortcuts that blink at this interval, such as 0.0001."),
+        typer.Option(
+            metavar="T", help="Use a lattice with shortcuts that blink at this interval, such as 0.0001."
+        ),
     ] = None,
     p: Annotated[
-        float | None, typer.Option(help=f"The probability that a shortcut is on.  [default: {_DEFAULT_P}]")
+        float | None,
+        typer.Option(
+            "--p", metavar="P", help=f"The probability that a shortcut is on.  [default: {_DEFAULT_P}]"
+        ),
     ] = None,
     centred: Annotated[
         bool, typer.Option("--centred", help="Keep cells that have lost silent, which errs far less.")
@@ -38,10 +44,12 @@ def wta(
         bool, typer.Option("--directed", help="Switch the two directions of a shortcut separately.")
     ] = False,
     trials: Annotated[
-        int | None, typer.Option(help="Estimate the error rate from this many switching sequences.")
+        int | None,
+        typer.Option(metavar="N", help="Estimate the error rate from this many switching sequences."),
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(help="Decides the switching. By default one is drawn and reported.")
+        int | None,
+        typer.Option(metavar="S", help="Decides the switching. By default one is drawn and reported."),
     ] = None,
     grid: Annotated[
         str | None,
@@ -50,7 +58,9 @@ def wta(
     brightest: Annotated[
         bool, typer.Option("--brightest", help="Find a picture's brightest patch, not its darkest.")
     ] = False,
-    plot: Plot = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="OUT.png", help="Draw the result, as PNG, PDF, SVG or JPEG.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Find a table's largest number, or a picture's darkest spot.
@@ -65,11 +75,12 @@ def wta(
     if p == 0:
         refuse_unused(shortcuts, "with --p 0 there are no shortcuts")
     if plot is not None:
-        check_output("--plot", plot, FIGURE_SUFFIXES, inputs=[file])
+        check_output("--plot", plot, _SUFFIXES, inputs=[file])
 
     from .. import _checks
     from ..wta import misclassification
     from ._wta_input import read_cells
+    from ._wta_text import network_text, text
 
     trials = None if trials is None else _checks.count("trials", trials)
     cells = read_cells(file, grid, brightest)
@@ -99,8 +110,8 @@ def wta(
     if plot is not None:
         from ._wta_figure import draw
 
-        write_figure(plot, draw(cells, found, f"Winner-take-all: {_network_text(result)}"))
-    report(result, _lines(result, cells), as_json)
+        write_figure(plot, draw(cells, found, f"Winner-take-all: {network_text(result)}"))
+    report(result, text(result, cells), as_json)
 
 
 def _find(file: Path, cells: "Table", keywords: dict[str, Any]) -> "Found":
@@ -117,43 +128,3 @@ def _find(file: Path, cells: "Table", keywords: dict[str, Any]) -> "Found":
             f"{file}: {len(tie.cells):,} cells tie for {cells.goal}{'' if exact else ' to within rounding'}, "
             f"so none can win: {'; '.join(places)}{more} (counted from 1). {cells.tie_advice}"
         ) from None
-
-
-def _network_text(result: dict[str, Any]) -> str:
-    if result["network"] != "blinking":
-        return "all-to-all" if result["tau"] is None else "local lattice links alone, as p = 0"
-    kind = "centred " * result["centred"] + "directed " * result["directed"]
-    return f"lattice with blinking {kind}shortcuts, tau = {result['tau']:g}, p = {result['p']:g}"
-
-
-def _cell_text(cell: dict[str, Any]) -> str:
-    place = f"row {cell['row']}, column {cell['column']}"
-    if "pixels" not in cell:
-        return f"{place}, value {str(cell['value']).removesuffix('.0')}"
-    pixels = "pixel rows {} to {}, columns {} to {}".format(
-        *cell["pixels"]["rows"], *cell["pixels"]["columns"]
-    )
-    return f"{place}, value {cell['value']:.7g} ({pixels})"
-
-
-def _lines(result: dict[str, Any], cells: "Table") -> list[tuple[str, str]]:
-    lines = [("Input", f"{result['file']}: {cells.summary()}"), ("Network", _network_text(result))]
-    if result["seed"] is not None:
-        lines.append(("Seed", str(result["seed"])))
-    if result["settled"]:
-        lines.append(("Winner", _cell_text(result)))
-        verdict = f"{'the' if result['correct'] else 'WRONG: not the'} {cells.goal} cell"
-        lines.append(("Outcome", f"{verdict}, settled at t = {result['time']:g}"))
-    else:
-        lines.append(("Winner", f"none: the network never settled on one cell, up to t = {result['time']:g}"))
-    if not result["correct"]:
-        lines.append((cells.goal.capitalize(), _cell_text(result["best"])))
-        centring = ", add --centred" * (not result["centred"])
-        remedy = "Raise --p" if result["network"] == "local" else f"Lower --tau{centring}"
-        lines.append(("Advice", f"{remedy}, or use the all-to-all network, which is always right."))
-    if "trials" in result:
-        rate = "{rate:.4g} (95% interval {low:.4g} to {high:.4g})".format(**result)
-        counts = "{errors:,} wrong and {undecided:,} undecided in {trials:,} trials".format(**result)
-        lines.append(("Error rate", f"{rate}: {counts}"))
-    headings = ", leaving out any headings" * ("pixels" not in result)
-    return [*lines, ("Note", f"Rows and columns count from 1{headings}.")]
