@@ -35,7 +35,7 @@ def _bound(function: Callable[..., Any], names: tuple[str, ...]) -> Coupling:
 
 
 def diffusive(variable: str, *, strength: Any = 1.0, to: str | None = None) -> Coupling:
-    """Return the coupling strength (source - target).
+    """Return the coupling ``strength * (source - target)``.
 
     Parameters
     ----------
@@ -59,7 +59,9 @@ def _diffusive(variable: str, to: str, source: Any, target: Any, *, strength: An
 
 
 def linear(variable: str, *, strength: Any = 1.0, to: str | None = None) -> Coupling:
-    """Return the coupling strength * source. The arguments are those of `diffusive`.
+    """Return the coupling ``strength * source``.
+
+    The arguments are those of `diffusive`.
 
     Examples
     --------
@@ -75,7 +77,9 @@ def _linear(variable: str, to: str, source: Any, target: Any, *, strength: Any) 
 
 
 def saturated(variable: str = "x", *, strength: Any = 1.0, to: str | None = None) -> Coupling:
-    """Return the coupling strength * clip(source, -1, 1). The arguments are those of `diffusive`.
+    """Return the coupling ``strength * clip(source, -1, 1)``.
+
+    The arguments are those of `diffusive`.
 
     Examples
     --------
@@ -91,7 +95,9 @@ def _saturated(variable: str, to: str, source: Any, target: Any, *, strength: An
 
 
 def sine(variable: str = "theta", *, strength: Any = 1.0, lag: Any = 0.0, to: str | None = None) -> Coupling:
-    """Return the coupling strength * sin(source - target - lag). The rest is as for `diffusive`.
+    """Return the coupling ``strength * sin(source - target - lag)``.
+
+    The other arguments are those of `diffusive`.
 
     Examples
     --------
@@ -107,9 +113,9 @@ def _sine(variable: str, to: str, source: Any, target: Any, *, strength: Any, la
 
 
 def resistor(variable: str, *, resistance: Any, capacitor: str | None = None) -> Coupling:
-    """Return a resistor between capacitors: (source - target) / (resistance * the target's capacitance).
+    """Return a resistor between capacitors: ``(source - target) / (resistance * capacitance)``.
 
-    An edge's weight multiplies the conductance.
+    The capacitance is the target's. An edge's weight multiplies the conductance.
 
     Parameters
     ----------
@@ -130,7 +136,7 @@ def resistor(variable: str, *, resistance: Any, capacitor: str | None = None) ->
 
 def _terminal(variable: str, capacitor: str | None) -> tuple[str, str]:
     """Return the voltage that a link joins, and the parameter that holds the capacitance there."""
-    if (capacitance := capacitor or _CAPACITORS.get(variable)) is None:
+    if (capacitance := capacitor or _CAPACITORS.get(str(variable))) is None:
         raise InputError(
             f"This link joins capacitor voltages: use 'v1' or 'v2', or name the parameter that holds "
             f"the capacitance at {variable!r} with capacitor=."
@@ -150,7 +156,7 @@ def inductor(
     """Return an inductor and a resistor in series. The rest is as for `resistor`.
 
     The link variable ``i`` is the current from the edge's first node to its second, and starts at 0:
-    inductance i' = (first - second) - resistance i.
+    ``inductance i' = (first - second) - resistance i``.
 
     Examples
     --------
@@ -179,7 +185,7 @@ def capacitor(variable: str, *, capacitance: Any, resistance: Any, capacitor: st
     """Return a capacitor and a resistor in series. The rest is as for `resistor`.
 
     The link variable ``u`` is the capacitor's voltage, which starts at 0. The current from the edge's
-    first node to its second is capacitance u' = (first - second - u) / resistance.
+    first node to its second is ``capacitance u' = (first - second - u) / resistance``.
 
     Examples
     --------

@@ -29,7 +29,9 @@ Value = Any  # a number, or its stand-in while the model is traced
 def cnn_cell(x: Value, *, feedback: Value = 2.0, bias: Value = 0.0) -> Value:
     """The cell of a cellular neural network (Chua and Yang, 1988).
 
-    x' = -x + feedback clip(x, -1, 1) + bias
+    ::
+
+        x' = -x + feedback clip(x, -1, 1) + bias
 
     Examples
     --------
@@ -42,7 +44,7 @@ def cnn_cell(x: Value, *, feedback: Value = 2.0, bias: Value = 0.0) -> Value:
 
 @model(angles=("theta",), units={"theta": "rad"})
 def kuramoto(theta: Value, *, omega: Value = 0.0) -> Value:
-    """A phase oscillator, theta' = omega. Couple it with `couplings.sine`.
+    """A phase oscillator, ``theta' = omega``. Couple it with `couplings.sine`.
 
     Examples
     --------
@@ -58,7 +60,11 @@ def lorenz(
 ) -> Value:
     """The Lorenz system.
 
-    x' = sigma (y - x),  y' = x (rho - z) - y,  z' = x y - beta z
+    ::
+
+        x' = sigma (y - x)
+        y' = x (rho - z) - y
+        z' = x y - beta z
 
     Examples
     --------
@@ -72,7 +78,11 @@ def lorenz(
 def rossler(x: Value, y: Value, z: Value, *, a: Value = 0.2, b: Value = 0.2, c: Value = 5.7) -> Value:
     """The Rössler system.
 
-    x' = -y - z,  y' = x + a y,  z' = b + z (x - c)
+    ::
+
+        x' = -y - z
+        y' = x + a y
+        z' = b + z (x - c)
 
     Examples
     --------
@@ -95,7 +105,11 @@ def chua(
 ) -> Value:
     """Chua's circuit without dimensions, with a three-segment diode. The defaults give the double scroll.
 
-    x' = alpha (y - x - m1 x - (m0 - m1) clip(x, -1, 1)),  y' = x - y + z,  z' = -beta y
+    ::
+
+        x' = alpha (y - x - m1 x - (m0 - m1) clip(x, -1, 1))
+        y' = x - y + z
+        z' = -beta y
 
     Examples
     --------
@@ -127,10 +141,14 @@ def chua_circuit(
 ) -> Value:
     """Chua's circuit in SI units, with Kennedy's component values and five-segment diode.
 
-    C1 v1' = (v2 - v1) / R - g(v1),  C2 v2' = (v1 - v2) / R + iL,  L iL' = -v2 - r0 iL
+    ::
+
+        C1 v1' = (v2 - v1) / R - g(v1)
+        C2 v2' = (v1 - v2) / R + iL
+        L iL' = -v2 - r0 iL
 
     The diode current g is odd and piecewise linear, with slope Ga up to E1 volts, Gb up to E2 and Gc
-    beyond. Besides the double scroll (|v1| < 3.9 V) there is an outer cycle that reaches 7.3 V.
+    beyond. Besides the double scroll (``|v1| < 3.9`` V) there is an outer cycle that reaches 7.3 V.
     Couple it with `couplings.resistor`.
 
     Examples
@@ -150,7 +168,10 @@ def fitzhugh_nagumo(
 ) -> Value:
     """The FitzHugh-Nagumo neuron. The defaults fire periodically.
 
-    v' = v - v^3 / 3 - w + current,  w' = eps (v + a - b w)
+    ::
+
+        v' = v - v^3 / 3 - w + current
+        w' = eps (v + a - b w)
 
     Examples
     --------
@@ -177,7 +198,11 @@ def hindmarsh_rose(
 ) -> Value:
     """The Hindmarsh-Rose neuron. The defaults burst chaotically.
 
-    x' = y - a x^3 + b x^2 - z + current,  y' = c - d x^2 - y,  z' = r (s (x - x_rest) - z)
+    ::
+
+        x' = y - a x^3 + b x^2 - z + current
+        y' = c - d x^2 - y
+        z' = r (s (x - x_rest) - z)
 
     Examples
     --------
@@ -191,7 +216,9 @@ def hindmarsh_rose(
 def stuart_landau(x: Value, y: Value, *, mu: Value = 1.0, omega: Value = 1.0, shear: Value = 0.0) -> Value:
     """The Stuart-Landau oscillator in z = x + i y, whose cycle has radius sqrt(mu).
 
-    z' = (mu + i omega) z - (1 + i shear) |z|^2 z
+    ::
+
+        z' = (mu + i omega) z - (1 + i shear) |z|^2 z
 
     Examples
     --------
@@ -220,7 +247,10 @@ def memristor(
 ) -> Value:
     """A threshold memristor under the voltage v, whose doped fraction x stays in [0, 1].
 
-    x' = k f v / R,  R = r_off - (r_off - r_on) x
+    ::
+
+        x' = k f v / R
+        R = r_off - (r_off - r_on) x
 
     The window f is of the generalised boundary-condition kind, with four thresholds in volts:
 
