@@ -8,9 +8,9 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 HERE = Path(__file__).parent
-SEED = 1
+SEED, DPI = 1, 90
 
-sns.set_theme(style="ticks")
+sns.set_theme(style="ticks")  # which also makes "r", "g" and "b" the colours of gd.plot
 
 
 def options(description: str | None) -> argparse.Namespace:
@@ -27,6 +27,6 @@ def options(description: str | None) -> argparse.Namespace:
 def save(stem: Path, table: pd.DataFrame, figure: Figure) -> None:
     table.to_csv(stem.with_suffix(".csv"), index=False, float_format="%.4g")
     sns.despine(figure)
-    figure.savefig(stem.with_suffix(".png"), dpi=90)
+    figure.savefig(stem.with_suffix(".png"), dpi=DPI)
     print(table.to_string(index=False, float_format="{:.4g}".format, na_rep="", max_rows=40))
     print(f"\nWrote {stem}.csv and {stem}.png")

@@ -1,4 +1,4 @@
-"""What the synchronisation studies share: the circuit's limits, and the ring of Petrarca et al. (2015)."""
+"""What the synchronisation studies share: the circuit's limits, and two rings."""
 
 import numpy as np
 
@@ -8,7 +8,14 @@ import topologies as tp
 OUTER = 5.5  # volts of v1: the double scroll stays under 3.9, and the outer cycle reaches 7.3
 STILL = 0.1  # volts of v1 from peak to peak; less is a ripple about a state of rest
 RECORD = {"transient": 0.05, "t_end": 0.07, "samples": 1201}  # at the chapter's 60,000 samples a second
-RING, LINK = 32, 198  # nodes, and ohms
+RING, LINK = 32, 198  # nodes and ohms, as in Petrarca et al. (2015)
+
+
+def small_world(p: float, tau: float, strength: float) -> gd.Network:
+    """Return a ring of 30 Lorenz systems, in which every other pair blinks at the ring's strength."""
+    ring, link = tp.ring(30), gd.couplings.diffusive("x", strength=strength)
+    shortcuts = gd.Blinking(tp.complement(ring), link, p=p, tau=tau)
+    return gd.Network(gd.models.lorenz(), gd.Fixed(ring, link), shortcuts)
 
 
 def ring_of_circuits(joined: str = "v1", link: float = LINK, R: float = 1770, r0: float = 12.5) -> gd.Network:

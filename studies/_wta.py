@@ -10,7 +10,7 @@ VALUES = {size: tp.read_numbers(HERE / "data" / f"devoe-{size}.csv") for size in
 T_END = {"4x4": 10, "10x10": 5}
 PUBLISHED = {("4x4", 1e-3): 0.15, ("4x4", 1e-4): 0.02, ("10x10", 1e-4): 0.07}  # each from 100 trials
 NETWORKS = {"thesis": False, "centred": True}  # name: centred
-COLOURS = {"thesis": "tab:red", "centred": "tab:blue"}
+COLOURS = {"thesis": "r", "centred": "b"}
 
 
 def stepping(tau: float) -> dict[str, Any]:

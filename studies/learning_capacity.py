@@ -9,7 +9,7 @@ from _study import options, save
 from matplotlib.figure import Figure
 
 SYNAPSES = {"±1": True, "0/1": False}  # name: signed
-RULES = {"cp": "tab:red", "bpi": "tab:green", "sbpi": "tab:blue"}
+RULES = {"cp": "r", "bpi": "g", "sbpi": "b"}
 STATES = {40: "-", 80: "--", None: ":"}
 # As attributed to that paper, and not checked against it.
 QUOTED = {("±1", "bpi"): 0.3, ("±1", "sbpi"): 0.65, ("0/1", "sbpi"): 0.5}

@@ -68,7 +68,7 @@ def main() -> None:
     left.errorbar(
         table["accuracy"], table.index, xerr=2 * table["error"], fmt="o", label="held out, ± 2 s.e."
     )
-    left.plot(table["inner"], table.index, "x", color="tab:orange", label="score that won the search")
+    left.plot(table["inner"], table.index, "x", color="C1", label="score that won the search")
     left.plot(table["published"], table.index, "kD", label="published")
     left.set(xlabel="accuracy", title="Ten-fold outer validation")
     left.invert_yaxis()

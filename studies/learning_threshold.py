@@ -38,11 +38,12 @@ def main() -> None:
     )
     table["published"] = table["threshold"].map(PUBLISHED).where(table["rule"] == "cp", math.nan)
 
+    found["rule"] = found["rule"].str.upper()
     figure = Figure(figsize=(10, 4.2), layout="constrained")
     labels = {"capacity": "mean capacity, in patterns per synapse", "correct": "share right, of N patterns"}
     for ax, (column, label) in zip(figure.subplots(1, 2), labels.items(), strict=True):
         sns.lineplot(found, x="threshold", y=column, hue="rule", errorbar="se", marker="o", ax=ax)
-        ax.plot(list(PUBLISHED), list(PUBLISHED.values()), "kD", label="published, cp")
+        ax.plot(list(PUBLISHED), list(PUBLISHED.values()), "kD", label="published, CP")
         ax.set(xlabel="threshold / N", ylabel=label)
         ax.legend()
     figure.suptitle("0/1 synapses, N = 1001, K = 40")

@@ -4,20 +4,10 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from _study import SEED, options, save
+from _sync import small_world
 from matplotlib.figure import Figure
 
 import graphdyn as gd
-import topologies as tp
-
-RING = tp.ring(30)
-SHORTCUTS = tp.complement(RING)
-
-
-def network(p: float, tau: float, strength: float) -> gd.Network:
-    coupling = gd.couplings.diffusive("x", strength=strength)
-    return gd.Network(
-        gd.models.lorenz(), gd.Fixed(RING, coupling), gd.Blinking(SHORTCUTS, coupling, p=p, tau=tau)
-    )
 
 
 def crossing(scan: pd.DataFrame) -> float:
@@ -33,7 +23,8 @@ def main() -> None:
     chosen = options(__doc__)
     ps, taus = ([0.1], [0.1]) if chosen.quick else ([0.001, 0.003, 0.01, 0.03, 0.1], [0.001, 0.01, 0.1, 1])
     master = gd.stability.msf(gd.models.lorenz(), gd.couplings.diffusive("x"), seed=SEED)
-    averaged = {p: master.sync_range(RING.adjacency() + p * SHORTCUTS.adjacency())[0][0] for p in [0, *ps]}
+    ring, shortcuts = (layer.graph.adjacency() for layer in small_world(1, 1, 1).layers)
+    averaged = {p: master.sync_range(ring + p * shortcuts)[0][0] for p in [0, *ps]}
     points = [
         (p, tau, strength)
         for p in ps
@@ -41,7 +32,7 @@ def main() -> None:
         for strength in np.geomspace(0.8 * averaged[p], min((2 + 25 * tau**0.5) * averaged[p], 200), 8)
     ]
     over = pd.DataFrame(points, columns=["p", "tau", "strength"])
-    scans = gd.stability.transverse_exponent(network, over, t_end=20 if chosen.quick else 500, seed=SEED)
+    scans = gd.stability.transverse_exponent(small_world, over, t_end=20 if chosen.quick else 500, seed=SEED)
     table = (
         scans.groupby(["p", "tau"])[["strength", "exponent"]].apply(crossing).reset_index(name="threshold")
     )

@@ -44,7 +44,7 @@ def main() -> None:
         curves = mean_square.loc[network].iloc[:, 1:] ** 0.5
         for (tau, curve), colour in zip(curves.iterrows(), sns.color_palette("viridis", 5), strict=False):
             ax.plot(curve, color=colour, label=f"τ = {tau:g}")
-        ax.set(xlabel="time", title=f"{network} network")
+        ax.set(xlabel="t", title=f"{network} network")
         rows = table[table["network"] == network]
         power = np.polyfit(np.log(rows["tau"]), np.log(rows["rms_early"]), 1)[0]
         table.loc[rows.index, "early_power_of_tau"] = power
@@ -53,7 +53,7 @@ def main() -> None:
         scaling.loglog(rows["tau"], rows["rms_whole"], "s--", color=colour, label=f"{network}, whole run")
     in_time[0].set_ylabel("RMS deviation over cells and trials")
     in_time[0].legend(fontsize="small", ncols=2, loc="lower right")
-    scaling.set(xlabel="switching time τ", title="over time too")
+    scaling.set(xlabel="switching time τ", title="averaged over time")
     scaling.legend(fontsize="small")
     save(chosen.out / "wta_deviation", table, figure)
 

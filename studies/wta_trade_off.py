@@ -37,7 +37,8 @@ def main() -> None:
     traffic = [gd.wta.traffic(gd.wta.network(values.shape, tau)) for tau in published.values()]
     ax.plot(traffic, list(published), "kD", label="published rates")
     ax.set(xscale="log", xlabel="least traffic, in messages per unit time", ylabel="error rate allowed")
-    ax.set(title="4x4, p = 0.1", ylim=(0, None), xmargin=0.15)
+    ax.set(title="4x4, p = 0.1", xmargin=0.2, ymargin=0.1)
+    ax.set_ylim(bottom=0)
     ax.legend()
     save(chosen.out / "wta_trade_off", table, figure)
 

@@ -44,9 +44,9 @@ def main() -> None:
 
         cells = {"losing": np.ravel_multi_index(LOSER, values.shape), "largest": largest}
         for ax, (role, cell) in zip(axes, cells.items(), strict=True):
-            ax.plot(blinking[cell], color="tab:red", linewidth=0.8, label="blinking")
-            ax.plot(all_to_all[cell], color="tab:blue", label="all-to-all")
-            ax.set(xlabel="time", ylabel=f"x of {role} cell {place(cell, values.shape)}")
+            ax.plot(blinking[cell], color="r", linewidth=0.8, label="blinking")
+            ax.plot(all_to_all[cell], color="b", label="all-to-all")
+            ax.set(xlabel="t", ylabel=f"x of {role} cell {place(cell, values.shape)}")
         verdict = "right" if shown["winner"] == largest else "wrong"
         winner = place(shown["winner"], values.shape)
         axes[0].set_title(f"{name}: {size}, τ = {tau:g}\n{winner} wins: {verdict}")
