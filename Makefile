@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 demo: .venv/has-test
 	$(BIN)/graphdyn wta studies/data/devoe-4x4.csv --tau 0.0002 --centred --trials 500 --seed 1 --plot demo.png
@@ -13,6 +13,9 @@ lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/has-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/manual
 
 # Rewrites the table in docs/speed.md. CASES=million picks groups or cases.
 bench: .venv/has-bench

@@ -96,7 +96,7 @@ def public(module):
             yield f"{module.__name__}.{name}", value
 
 
-@pytest.mark.parametrize("package", [gd, tp], ids=lambda package: package.__name__)
+@pytest.mark.parametrize("package", [gd, gd.learning, tp], ids=lambda package: package.__name__)
 def test_every_public_name_has_a_docstring_with_an_example(package):
     def is_documented(value):
         text = value.__doc__ or ""
