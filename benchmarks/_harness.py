@@ -16,6 +16,7 @@ from unittest import mock
 import numpy as np
 
 LEAST_SECONDS = 0.2  # a quick job is repeated for this long
+PATIENCE = 1.5  # seconds, after which a peer is not called again
 
 
 class Row(NamedTuple):
@@ -79,11 +80,18 @@ def once(job: Job, *, watch: bool = True) -> Timing:
 def timed(*jobs: Job, calls: int = 3) -> list[Timing]:
     """Return each job's least time, and the memory and result of its second call, or of its only one.
 
-    The first call may compile. The jobs take turns, so that a busy moment hits all alike.
+    The first job is called at least `calls` times, since it may compile; its peers are ready to run. They
+    take turns, so that a busy moment hits all alike.
     """
     times: list[list[float]] = [[] for _ in jobs]
     kept = [Timing(math.nan)] * len(jobs)
-    while waiting := [k for k, t in enumerate(times) if len(t) < calls or len(t) * min(t) < LEAST_SECONDS]:
+
+    def is_due(k: int) -> bool:
+        if len(times[k]) < calls:
+            return k == 0 or sum(times[k]) < PATIENCE
+        return len(times[k]) * min(times[k]) < LEAST_SECONDS
+
+    while waiting := list(filter(is_due, range(len(jobs)))):
         for k in waiting:
             is_kept = len(times[k]) < 2
             timing = once(jobs[k], watch=is_kept)

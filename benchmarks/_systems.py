@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import topologies as tp
 
 from ._harness import Job
 
+DATA = Path(__file__).parents[1] / "studies" / "data"
 RECORD = 2500 / 60e3  # seconds: the 2,500 samples of Petrarca et al. (2015)
 STRENGTHS = np.geomspace(0.5, 50, 255)
 
@@ -77,3 +79,18 @@ def scan(
     family: Callable[..., gd.Network], graph: tp.Topology, strengths: Any, t_end: float, **options: Any
 ) -> Job:
     return ends(lambda strength: family(graph, strength), {"strength": strengths}, t_end, **options)
+
+
+def blinking_cells(side: int, p: float, tau: float) -> gd.Network:
+    """Return Devoe's winner-take-all network, from its parts."""
+    n, local = side * side, tp.lattice(side, side)
+    return gd.Network(
+        gd.models.cnn_cell(feedback=(n + 4) / (n + 2), bias=-(n * n - 6) / (n + 2)),
+        gd.Fixed(local, gd.couplings.saturated(strength=-1)),
+        gd.Blinking(tp.complement(local), gd.couplings.saturated(strength=-1 / p), p=p, tau=tau),
+    )
+
+
+def picture(side: int) -> np.ndarray:
+    """Return black and white pixels, of which 30% are black."""
+    return np.where(uniform((side, side)) > 0.4, 1.0, -1.0)

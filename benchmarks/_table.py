@@ -34,7 +34,7 @@ def machine() -> str:
 
 
 def cells(row: Row) -> list[str]:
-    return [*row[:5], row.target if row.is_met else f"**{row.target} missed**".replace("** ", "**")]
+    return [*row[:5], row.target if row.is_met else f"**missed: {row.target or 'a result'}**"]
 
 
 def collect(case: Case) -> list[Row]:

@@ -1,4 +1,4 @@
-"""Metrics, tables and figures, beside the run that they describe: on the studies' cases, their target."""
+"""Metrics, tables and figures, which must take no longer than the run that they describe."""
 
 import io
 import tempfile
@@ -34,18 +34,18 @@ def _figures(run: gd.Run, names: list[str]) -> dict[str, Job]:
     return {f"plot.{name}": partial(_render, getattr(gd.plot, name), run) for name in names}
 
 
-def _rows(title: str, simulate: Job, jobs: Callable[[gd.Run], dict[str, Job]], faster: float | None) -> Rows:
+def _rows(title: str, simulate: Job, jobs: Callable[[gd.Run], dict[str, Job]]) -> Rows:
     (running,) = timed(simulate, calls=2)
     yield versus(title, running, {})
     for name, job in jobs(running.result).items():
-        yield versus(f"`{name}`", *timed(job, calls=2), {"the run": running}, faster=faster)
+        yield versus(f"`{name}`", *timed(job, calls=2), {"the run": running}, faster=1)
 
 
 @case
 def chua_wave() -> Rows:
     simulate = partial(gd.simulate, circuits(tp.ring(32), 198), 0.07, transient=0.05, samples=1201, seed=1)
     title = "a study's run: 32 circuits, 1,201 samples"
-    return _rows(title, simulate, lambda run: _metrics(run) | _figures(run, FIGURES), 1)
+    return _rows(title, simulate, lambda run: _metrics(run) | _figures(run, FIGURES))
 
 
 @case
@@ -57,7 +57,7 @@ def explosive() -> Rows:
     def jobs(run: gd.Run) -> dict[str, Job]:
         return {name: job for name, job in _metrics(run).items() if name != "winding_number"}
 
-    return _rows("a study's run: 500 phases, 101 samples", simulate, jobs, 1)
+    return _rows("a study's run: 500 phases, 101 samples", simulate, jobs)
 
 
 @case
@@ -69,7 +69,7 @@ def wta_deviation() -> Rows:
     def jobs(run: gd.Run) -> dict[str, Job]:
         return {"deviation": partial(gd.metrics.deviation, run, averaged), "to_frame": run.to_frame}
 
-    return _rows("a study's run: 4×4 blinking cells, 201 samples", simulate, jobs, 1)
+    return _rows("a study's run: 4×4 blinking cells, 201 samples", simulate, jobs)
 
 
 @case
@@ -80,7 +80,20 @@ def large() -> Rows:
         return metrics | {"to_xarray": run.to_xarray} | figures
 
     simulate = partial(gd.simulate, phases(tp.ring(100_000)), 50, samples=101, seed=1)
-    return _rows("a ring of 100,000 phases, 101 samples", simulate, jobs, None)
+    return _rows("a ring of 100,000 phases, 101 samples", simulate, jobs)
+
+
+@case
+def many_samples() -> Rows:
+    for title, network, t_end, samples in [
+        ("32 phases", phases(tp.ring(32)), 500, 2500),
+        ("32 circuits", circuits(tp.ring(32), 1000), 2 * RECORD, 100_000),
+    ]:
+        (running,) = timed(partial(gd.simulate, network, t_end, samples=samples, seed=1), calls=2)
+        timings = {name: timed(job, calls=1)[0] for name, job in _metrics(running.result).items()}
+        name = max(timings, key=lambda name: timings[name].seconds)
+        work = f"{title}, {samples:,} samples: the slowest, `{name}`"
+        yield versus(work, timings[name], {"the run": running}, faster=1)
 
 
 @case

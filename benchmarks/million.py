@@ -38,7 +38,7 @@ def _rows(title: str, family: Family, builder: Callable[[int], tp.Topology]) -> 
     for n in SIZES:
         graph = builder(n)
         (ours,), jobs = timed(_ours(family, graph)), _peers(family, graph)
-        peers = dict(zip(jobs, timed(*jobs.values(), calls=1 if n == SIZES[1] else 2), strict=True))
+        peers = dict(zip(jobs, timed(*jobs.values(), calls=1), strict=True))
         agree(ours, peers, 1e-9)
         yield versus(f"{title}, {n:,} nodes, {STEPS} steps", ours, peers, faster=3 if n == SIZES[1] else None)
         seconds.append([ours.seconds, min(peer.seconds for peer in peers.values())])

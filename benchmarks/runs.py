@@ -8,7 +8,7 @@ import numpy as np
 import graphdyn as gd
 import topologies as tp
 
-from ._harness import Rows, Timing, case, compare, figure, fresh, once, versus
+from ._harness import Rows, Timing, case, compare, duration, figure, fresh, once, versus
 from ._systems import chuas, end, frequencies, neurons, phases, small_world, uniform
 from .peers import networks, numpy_loop
 
@@ -83,4 +83,45 @@ def first() -> Rows:
             }.items():
                 ours, again = fresh(_first_and_second, n, True, GRAPHDYN_CACHE=folder)
                 work = f"a process's first run, {n:,} nodes; the cache {state}"
-                yield versus(work, ours, {"its second run": again}, within=5)
+                yield versus(work, ours, {}, within=5)._replace(beside=f"then {duration(again.seconds)}")
+
+
+def _parts(n: int, t_end: float) -> Rows:
+    graph, options = tp.ring(n), {"t_end": t_end, "dt": 0.01, "seed": 1}
+    network, start = phases(graph), uniform(n)
+    whole, size = partial(gd.simulate, network, **options), f"{n:,} nodes"
+    run, peer = whole(), {"`simulate`": whole}
+    yield compare(f"`stream`, {size}", lambda: sum(1 for _ in gd.stream(network, **options)), peer)
+    yield compare(f"a `stop` that never holds, {size}", partial(whole, stop=lambda run: run.t < 0), peer)
+    yield compare(f"continuing a run as far again, {size}", partial(whole, t_end=2 * t_end, x0=run), peer)
+    slope = partial(networks.kuramoto(graph.adjacency().tocsr(), frequencies(n)), start)
+    yield compare(f"`rhs`, {size}", partial(network.rhs, 0, start), {"SciPy": slope}, atol=1e-12)
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = f"{folder}/run.npz", f"{folder}/states.npy"
+        peer = {"`np.save`": partial(np.save, theirs, run.states)}
+        yield compare(f"`save`, {size}, 1,001 samples", partial(run.save, ours), peer)
+        peer = {"`np.load`": partial(np.load, theirs)}
+        yield compare("`load` of that", lambda: gd.load(ours).states, peer, atol=0)
+
+
+@case
+def parts() -> Rows:
+    yield from _parts(10, 100)
+    yield from _parts(10_000, 10)
+
+
+@case
+def built_in() -> Rows:
+    """The models, couplings and methods that no other case has."""
+    ring, run, links = tp.ring(1000), partial(end, t_end=5e-4, dt=1e-6, seed=1), gd.couplings
+    jobs = {f"`{method}`": run(chuas(ring), method=method) for method in ("euler", "heun", "ssprk3")}
+    for model in (gd.models.hindmarsh_rose(), gd.models.fitzhugh_nagumo(), gd.models.stuart_landau()):
+        jobs[f"`{model.name}`"] = run(gd.Network(model, gd.Fixed(ring, links.linear(model.variables[0]))))
+    for name, link in {
+        "inductor": links.inductor("v1", inductance=0.1),
+        "capacitor": links.capacitor("v1", capacitance=1e-8, resistance=1e3),
+        "memristive": links.memristive("v1"),
+    }.items():
+        jobs[f"`{name}`"] = run(gd.Network(gd.models.chua_circuit(), gd.Fixed(ring, link)))
+    for name, job in jobs.items():
+        yield compare(f"{name}, a ring of 1,000, 500 steps", job, {"Chua, RK4": run(chuas(ring))})

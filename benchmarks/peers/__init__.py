@@ -1,6 +1,6 @@
 """What an expert would write without graphdyn.
 
-Each function sets a job up and returns a callable that does it; the first call may compile.
+Each function sets a job up and returns a callable that does it, with its code compiled.
 """
 
 import contextlib
@@ -21,13 +21,18 @@ def compile_c(equations, **options):
         equations.compile_C(**options)
 
 
+def then(job, finish):
+    return lambda: finish(job())
+
+
+def sines(theta):
+    """Return the sine and cosine on a last axis. Without the barrier, XLA computes them for each use."""
+    jax, jnp = import_jax()
+    return jax.lax.optimization_barrier(jnp.stack([jnp.sin(theta), jnp.cos(theta)], axis=-1))
+
+
 def euler(slope, x, dt):
     return x + dt * slope(x)
-
-
-def heun(slope, x, dt):
-    k1 = slope(x)
-    return x + dt / 2 * (k1 + slope(x + dt * k1))
 
 
 def rk4(slope, x, dt):

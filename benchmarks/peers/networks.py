@@ -4,13 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.integrate import solve_ivp
 
-from . import compile_c, import_jax, jax_loop, numpy_loop
+from . import compile_c, import_jax, jax_loop, numpy_loop, sines, then
 
 ALPHA, BETA, M0, M1 = 10.0, 14.87, -1.27, -0.68
-
-
-def _then(job, finish):
-    return lambda: finish(job())
 
 
 def kuramoto(adjacency, omega, strength=1.0):
@@ -49,13 +45,13 @@ def _jax_products(matrix, forms):
 
 
 def _kuramoto_jax(products, omega, start, dt, steps):
-    _, jnp = import_jax()
+    jax, _ = import_jax()
 
     def job(product, data):
         def slope(theta, omega, data):
-            sin, cos = jnp.sin(theta), jnp.cos(theta)
-            sums = product(jnp.stack([sin, cos], axis=-1), data)
-            return omega + cos * sums[..., 0] - sin * sums[..., 1]
+            own = sines(theta)
+            sums = product(own, data)
+            return jax.lax.optimization_barrier(omega + own[:, 1] * sums[:, 0] - own[:, 0] * sums[:, 1])
 
         return jax_loop(slope, start, dt, steps, omega, data)
 
@@ -63,21 +59,21 @@ def _kuramoto_jax(products, omega, start, dt, steps):
 
 
 def kuramoto_rk4(graph, omega, start, dt, steps):
-    """With two columns, BCOO and segment_sum take about three times as long as BCSR."""
+    """BCOO and segment_sum are no faster than BCSR here."""
     adjacency = graph.adjacency().tocsr()
     jobs = _kuramoto_jax(_jax_products(adjacency, ["BCSR"]), omega, start[:, 0], dt, steps)
     jobs["SciPy"] = numpy_loop(kuramoto(adjacency, omega), start[:, 0], dt, steps)
-    return {name: _then(job, lambda theta: theta[:, None]) for name, job in jobs.items()}
+    return {name: then(job, lambda theta: theta[:, None]) for name, job in jobs.items()}
 
 
 def chua_rk4(graph, start, dt, steps):
-    """With one column, BCOO and BCSR are slower than segment_sum."""
+    """BCOO and BCSR are no faster than segment_sum here."""
     _, jnp = import_jax()
     matrix, start = -graph.laplacian().tocsr(), start.T.copy()
     ((product, data),) = _jax_products(matrix, ["segment_sum"]).values()
     in_jax = jax_loop(lambda s, data: _chua_stacked(jnp, s, product(s[1], data)), start, dt, steps, data)
     in_scipy = numpy_loop(lambda s: _chua_stacked(np, s, matrix @ s[1]), start, dt, steps)
-    return {"JAX, segment_sum": _then(in_jax, np.transpose), "SciPy": _then(in_scipy, np.transpose)}
+    return {"JAX, segment_sum": then(in_jax, np.transpose), "SciPy": then(in_scipy, np.transpose)}
 
 
 def kuramoto_mean_field(omega, strength, start, dt, steps):
@@ -85,7 +81,7 @@ def kuramoto_mean_field(omega, strength, start, dt, steps):
         sin, cos = np.sin(theta), np.cos(theta)
         return omega + strength * sin.sum() * cos - strength * cos.sum() * sin
 
-    return _then(numpy_loop(slope, start, dt, steps), lambda theta: theta[:, None])
+    return then(numpy_loop(slope, start, dt, steps), lambda theta: theta[:, None])
 
 
 def kuramoto_scipy(graph, omega, strength, start, t_end, method, tolerance):
@@ -112,23 +108,17 @@ def kuramoto_jitcode(graph, omega, strength, start, t_end, tolerance):
 
 
 def kuramoto_on_each(graphs, omega, start, dt, steps):
-    """A run on each graph: as a stack of dense matrices, or as one sparse matrix of blocks."""
+    """A run on each graph, as one matrix of blocks. BCSR and a stack of dense matrices are slower."""
     blocks = sparse.block_diag([graph.adjacency() for graph in graphs], format="csr")
-    shape = len(graphs), len(start)
-    products = _jax_products(blocks, ["segment_sum", "BCSR"]) | {
-        "dense": (
-            lambda x, stack: (stack @ x.reshape(*shape, 2)).reshape(-1, 2),
-            np.array([graph.adjacency().toarray() for graph in graphs]),
-        )
-    }
-    jobs = _kuramoto_jax(products, np.tile(omega, len(graphs)), np.tile(start, len(graphs)), dt, steps)
-    return {name: _then(job, lambda theta: theta.reshape(*shape, 1)) for name, job in jobs.items()}
+    omega, starts = np.tile(omega, len(graphs)), np.tile(start, len(graphs))
+    jobs = _kuramoto_jax(_jax_products(blocks, ["segment_sum"]), omega, starts, dt, steps)
+    return {name: then(job, lambda theta: theta.reshape(len(graphs), -1, 1)) for name, job in jobs.items()}
 
 
 def _scan_jax(slope, strengths, start, dt, steps):
     """The state is variable x node x run, which is faster than `vmap` over the runs."""
     starts = np.repeat(start.T[..., None], len(strengths), axis=2)
-    return _then(jax_loop(slope, starts, dt, steps), np.transpose)
+    return then(jax_loop(slope, starts, dt, steps), np.transpose)
 
 
 def neuron_scan(graph, strengths, start, dt, steps):
