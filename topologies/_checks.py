@@ -15,7 +15,7 @@ Seed = int | np.random.Generator | None
 
 def whole_number(name: str, value: Any, minimum: int = 1) -> int:
     """Return `value` as an int. A float such as 1e6 passes."""
-    is_whole = isinstance(value, int | Integral) or (isinstance(value, Real) and float(value).is_integer())
+    is_whole = isinstance(value, (int, Integral)) or (isinstance(value, Real) and float(value).is_integer())
     if isinstance(value, bool) or not is_whole or value < minimum:
         raise TopologyError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
     return int(value)
@@ -37,7 +37,7 @@ def check_edge_count(count: float, fix: str, limit: int = MAX_EDGES) -> None:
 
 def probability(name: str, value: Any) -> float:
     """Return `value` as a float in [0, 1]."""
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+    if not isinstance(value, (float, Real)) or not 0 <= float(value) <= 1:
         raise TopologyError(f"{name} must be a probability between 0 and 1, not {value!r}.")
     return float(value)
 
@@ -51,7 +51,8 @@ def flag(name: str, value: Any) -> bool:
 
 def generator(seed: Seed) -> np.random.Generator:
     """Return a generator that is independent of the global ones."""
-    is_count = isinstance(seed, int | np.integer) and seed >= 0
-    if not (is_count or seed is None or isinstance(seed, np.random.Generator)):
+    if isinstance(seed, np.random.Generator):
+        return seed
+    if not (seed is None or (isinstance(seed, int | np.integer) and seed >= 0)):
         raise TopologyError(f"seed must be an int of 0 or more, a np.random.Generator or None, not {seed!r}.")
     return np.random.default_rng(seed)

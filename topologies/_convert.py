@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ._direction import with_direction
 from ._errors import TopologyError
 from ._files import read
 from ._frames import from_frame
+from ._from_matrix import from_matrix
+from ._keywords import Weight, check_options, weight_name
 from ._libraries import from_igraph, from_networkx
-from ._rules import Weight, check_options, from_matrix, weight_name, with_direction
 from ._topology import Topology
 
 

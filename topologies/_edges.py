@@ -1,4 +1,8 @@
-"""The canonical form of a list of edges, on arrays of node positions."""
+"""The canonical form of a list of edges, on arrays of node positions.
+
+The work is done on *keys*, one integer for each pair, and in place where it can be: at a million edges, a
+fresh array costs more than the arithmetic.
+"""
 
 from typing import Any
 
@@ -8,6 +12,8 @@ from ._errors import TopologyError
 
 EdgeArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
+_ONE = np.float64(1).tobytes()
+
 
 def frozen(array: np.ndarray) -> np.ndarray:
     """Return a view of `array` that cannot be made writable again."""
@@ -16,69 +22,109 @@ def frozen(array: np.ndarray) -> np.ndarray:
     return array.view()
 
 
+def unit_weights(count: int) -> np.ndarray:
+    """Return read-only ones that take no memory."""
+    return np.ndarray(count, np.float64, _ONE, 0, (0,))
+
+
+def unless_unit(weights: np.ndarray) -> np.ndarray | None:
+    """Return a graph's weights, or None if they are all 1."""
+    return None if weights.strides == (0,) else weights
+
+
+def key_bits(size: int) -> int:
+    """Return how many of a key's low bits hold the target. The source stands above them."""
+    return (size - 1).bit_length()
+
+
 def pair_keys(sources: np.ndarray, targets: np.ndarray, size: int, directed: bool) -> np.ndarray:
     """Give each pair one integer, which sorts by (source, target)."""
-    if not directed:
-        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
-    keys = np.multiply(sources, size, dtype=np.int64)
-    keys += targets  # in place here and below: at a million edges, fresh arrays cost more than the sums
+    keys = sources.astype(np.int64) if directed else np.minimum(sources, targets, dtype=np.int64)
+    keys <<= key_bits(size)
+    keys |= targets if directed else np.maximum(sources, targets)
     return keys
 
 
 def key_ends(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Undo `pair_keys`."""
-    sources = np.floor_divide(keys, size, out=np.empty(len(keys), np.int32), casting="unsafe")
-    targets = keys.astype(np.uint32)  # the difference is right even where its two terms wrap around
-    targets -= sources.view(np.uint32) * np.uint32(size)
-    return sources, targets.view(np.int32)
+    bits = key_bits(size)
+    sources = np.right_shift(keys, bits, out=np.empty(len(keys), np.int32), casting="unsafe")
+    targets = keys.astype(np.int32)
+    targets &= (1 << bits) - 1
+    return sources, targets
 
 
-def sorted_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
-    """Return the keys in stable order, and the index that puts other columns in that order."""
-    if (keys[1:] >= keys[:-1]).all():
-        return keys, slice(None)
-    bits = len(keys).bit_length()
-    if int(keys.max()).bit_length() + bits > 63:
-        order = keys.argsort(kind="stable")
-        return keys[order], order
-    # Sorting each key with its position in the low bits is several times faster than argsort.
-    packed = keys << bits
-    packed |= np.arange(len(keys), dtype=np.int32)
-    packed.sort()
-    order = packed & ((1 << bits) - 1)
-    packed >>= bits
-    return packed, order
-
-
-def canonical_edges(size: int, sources: Any, targets: Any, weights: Any, directed: bool) -> EdgeArrays:
-    """Sort the edges, add up repeats and drop zero weights. The result shares no memory with the input."""
-    sources, targets = _positions("sources", sources, size), _positions("targets", targets, size)
-    if len(sources) != len(targets) or (weights is not None and np.shape(weights) != sources.shape):
-        raise TopologyError("sources, targets and weights must have one entry for each edge.")
-    keys = pair_keys(sources, targets, size, directed)
-    if weights is None:
+def sort_keys(keys: np.ndarray) -> None:
+    """Sort in place, which many sources have done already."""
+    if np.count_nonzero(keys[1:] < keys[:-1]):
         keys.sort()
-        keys, totals = _add_repeats(keys, np.ones(len(keys)))
-    else:
-        keys, order = sorted_keys(keys)
-        keys, totals = _add_repeats(keys, np.array(real_weights(weights)[order]))
-        if not totals.all():
-            keys, totals = keys[totals != 0], totals[totals != 0]
+
+
+def sorting_order(keys: np.ndarray, size: int) -> np.ndarray:
+    """Sort stably in place, and return the index that puts other columns in the same order."""
+    bits = len(keys).bit_length()
+    if len(keys) < 1_000 or 2 * key_bits(size) + bits > 64:
+        order = keys.argsort(kind="stable")
+        keys[:] = keys[order]
+        return order
+    # Sorting each key with its position in the low bits is several times faster than argsort.
+    packed, order = keys.view(np.uint64), np.arange(len(keys), dtype=np.uint64)
+    packed <<= bits
+    packed |= order
+    sort_keys(packed)
+    np.bitwise_and(packed, (1 << bits) - 1, out=order)
+    packed >>= bits
+    return order.view(np.int64)
+
+
+def run_bounds(keys: np.ndarray) -> np.ndarray:
+    """Mark where each run of equal keys starts, and, in one more entry, the end of the last."""
+    bounds = np.empty(len(keys) + 1, dtype=bool)
+    bounds[0] = bounds[-1] = True
+    np.not_equal(keys[1:], keys[:-1], out=bounds[1:-1])
+    return bounds
+
+
+def sorted_edges(keys: np.ndarray, weights: np.ndarray | None, size: int) -> tuple[np.ndarray, Any]:
+    """Sort the keys in place, and return them with their weights in a new array."""
+    if weights is None:
+        sort_keys(keys)
+        return keys, None
+    return keys, weights.take(sorting_order(keys, size))
+
+
+def canonical_edges(keys: np.ndarray, weights: np.ndarray | None, size: int) -> EdgeArrays:
+    """Add up the repeats among sorted keys, and drop zero weights. The result may keep `weights`."""
+    bounds = run_bounds(keys)
+    if np.count_nonzero(bounds) <= len(keys):
+        starts = bounds.nonzero()[0]
+        with np.errstate(over="ignore", invalid="ignore"):
+            totals = np.diff(starts) if weights is None else np.add.reduceat(weights, starts[:-1])
+        keys, weights = keys[bounds[:-1]], real_weights(totals)
     sources, targets = key_ends(keys, size)
-    return frozen(sources), frozen(targets), frozen(totals)
+    return with_weights(frozen(sources), frozen(targets), weights)
+
+
+def with_weights(sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> EdgeArrays:
+    """Give canonical ends their weights, and drop the edges where that is 0."""
+    if weights is not None and np.count_nonzero(weights) < len(weights):
+        sources, targets, weights = (frozen(column[weights != 0]) for column in (sources, targets, weights))
+    if weights is None or not np.count_nonzero(weights != 1):
+        return sources, targets, unit_weights(len(sources))
+    return sources, targets, frozen(weights)
 
 
 def real_weights(values: Any) -> np.ndarray:
     """Return `values` as finite float64 numbers. Text such as "0.5" passes."""
     try:
-        if np.iscomplexobj(values) or np.asarray(values).dtype.kind in "mM":
-            raise TypeError(f"these are of type {np.asarray(values).dtype}")
+        if (dtype := np.asarray(values).dtype).kind in "cmM":
+            raise TypeError(f"these are of type {dtype}")
         weights = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise TopologyError(
             f"Edge weights must be real numbers ({error}). Convert them, or pass weight=None to drop them."
         ) from None
-    if not np.isfinite(weights).all():
+    if np.count_nonzero(np.isfinite(weights)) < weights.size:
         raise TopologyError(
             f"Edge weights must be finite, but one is {weights[~np.isfinite(weights)][0]}. "
             "Replace it with a number, or with 0 for no edge."
@@ -86,25 +132,8 @@ def real_weights(values: Any) -> np.ndarray:
     return weights
 
 
-def all_edges_except(size: int, missing: EdgeArrays, directed: bool) -> tuple[np.ndarray, np.ndarray]:
-    """List, in canonical order, the pairs of distinct nodes that are not in `missing`."""
-    present = ~np.eye(size, dtype=bool) if directed else ~np.tri(size, dtype=bool)
-    present[missing[0], missing[1]] = False
-    sources, targets = np.nonzero(present)
-    return sources.astype(np.int32), targets.astype(np.int32)
-
-
-def both_ways(sources: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> EdgeArrays:
-    """Turn undirected edges into arcs. A self-loop counts once."""
-    links = sources != targets
-    return (
-        np.concatenate([sources, targets[links]]),
-        np.concatenate([targets, sources[links]]),
-        np.concatenate([weights, weights[links]]),
-    )
-
-
-def _positions(name: str, values: Any, size: int) -> np.ndarray:
+def node_positions(name: str, values: Any, size: int) -> np.ndarray:
+    """Return the checked positions of one end of each edge."""
     positions = np.asarray(values)
     if positions.size == 0:
         return np.empty(0, dtype=np.int64)
@@ -120,10 +149,32 @@ def _positions(name: str, values: Any, size: int) -> np.ndarray:
     return positions if positions.dtype.kind == "i" else positions.astype(np.int64)
 
 
-def _add_repeats(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    is_new = keys[1:] != keys[:-1]
-    if is_new.all():
-        return keys, weights
-    starts = np.flatnonzero(np.concatenate([[True], is_new]))
-    with np.errstate(over="ignore", invalid="ignore"):
-        return keys[starts], real_weights(np.add.reduceat(weights, starts))
+def all_edges_except(size: int, missing: EdgeArrays, directed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """List, in canonical order, the pairs of distinct nodes that are not in `missing`."""
+    present = ~np.eye(size, dtype=bool) if directed else ~np.tri(size, dtype=bool)
+    present[missing[0], missing[1]] = False
+    nodes = np.arange(size, dtype=np.int32)
+    return nodes.repeat(np.count_nonzero(present, axis=1)), np.broadcast_to(nodes, present.shape)[present]
+
+
+def both_ways(sources: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> EdgeArrays:
+    """Turn undirected edges into arcs. A self-loop counts once."""
+    links = without_loops(sources, targets, weights)
+    count = len(sources) + len(links[0])
+    return (
+        np.concatenate([sources, links[1]]),
+        np.concatenate([targets, links[0]]),
+        unit_weights(count) if unless_unit(weights) is None else np.concatenate([weights, links[2]]),
+    )
+
+
+def without_loops(sources: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> EdgeArrays:
+    """Return the edges between distinct nodes, which are the same arrays if all of them are."""
+    links = sources != targets
+    if (count := int(np.count_nonzero(links))) == len(links):
+        return sources, targets, weights
+    return (
+        sources[links],
+        targets[links],
+        unit_weights(count) if unless_unit(weights) is None else weights[links],
+    )

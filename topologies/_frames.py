@@ -1,13 +1,14 @@
 """Graphs from pandas: a table of edges, or a labelled adjacency matrix."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ._errors import TopologyError
-from ._rules import Weight, check_options, from_edges, from_matrix, named_ends, weight_column, weight_name
+from ._from_edges import from_edges
+from ._from_matrix import from_matrix
+from ._keywords import Weight, check_options, named_ends, weight_column, weight_name
 from ._topology import Topology
 
 
@@ -31,22 +32,11 @@ def from_frame(frame: pd.DataFrame, *, directed: bool | None, weight: Weight, ro
             "Make that column the index, with set_index or read_csv(..., index_col=0)."
         )
     check_options(directed, rows, is_matrix=False)
-    return from_edge_table(frame, directed=directed, weight=weight)
+    return _from_edge_table(frame, directed, weight)
 
 
-def from_edge_table(
-    table: pd.DataFrame,
-    *,
-    nodes: Iterable[Any] | None = None,
-    stated_directed: bool | None = None,
-    directed: bool | None = None,
-    weight: Weight = ...,
-    merge_mirrored: bool | None = None,
-) -> Topology:
-    """Build a graph from a table with a row for each edge. The keywords are those of `from_edges`.
-
-    The ends are the columns whose names say so, in any letter case, else the first two.
-    """
+def _from_edge_table(table: pd.DataFrame, directed: bool | None, weight: Weight) -> Topology:
+    """Take as the ends the columns whose names say so, in any letter case, else the first two."""
     if table.shape[1] < 2 or not table.columns.is_unique:
         raise TopologyError(
             f"A table of edges needs source and target columns, each named once, not {list(table)}."
@@ -54,15 +44,8 @@ def from_edge_table(
     ends = _end_columns(table.columns) or (0, 1)
     others = {name: k for k, name in enumerate(table.columns) if k not in ends}
     name = weight_column(others, ends, weight, lambda third: _is_text(table[third]))
-    return from_edges(
-        table.iloc[:, ends[0]],
-        table.iloc[:, ends[1]],
-        None if name is None else table[name].to_numpy(),
-        nodes=nodes,
-        stated_directed=stated_directed,
-        directed=directed,
-        merge_mirrored=merge_mirrored,
-    )
+    sources, targets = (table[table.columns[end]] for end in ends)
+    return from_edges(sources, targets, None if name is None else table[name].to_numpy(), directed=directed)
 
 
 def _end_columns(names: Iterable[Hashable]) -> tuple[int, int] | None:
@@ -86,8 +69,7 @@ def _columns_in_row_order(frame: pd.DataFrame) -> np.ndarray | None:
 
 
 def _is_ambiguous(frame: pd.DataFrame, is_labelled: bool) -> bool:
-    is_numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-    if frame.shape[0] != frame.shape[1] or not is_numeric:
+    if frame.shape[0] != frame.shape[1] or not all(dtype.kind in "biuf" for dtype in frame.dtypes):
         return False
     if not is_labelled:
         return _end_columns(frame.columns) is None and weight_name(frame.columns) is None

@@ -1,6 +1,7 @@
 """Node labels: how they are stored, ordered and digested."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 
 from ._checks import node_count
 from ._errors import TopologyError
+
+_MOST_SHARED = 10_000  # nodes; a RangeIndex keeps its values once they have been asked for
 
 
 def label_index(labels: Iterable[Any]) -> pd.Index:
@@ -23,15 +26,29 @@ def label_index(labels: Iterable[Any]) -> pd.Index:
     return index
 
 
-def node_index(labels: int | Iterable[Any]) -> pd.Index:
+@lru_cache(maxsize=64)
+def _short_range(count: int) -> pd.RangeIndex:
+    return pd.RangeIndex(count)
+
+
+def counted_nodes(count: int) -> pd.RangeIndex:
+    """Return the nodes 0..n-1. Small graphs share them, as a sweep may build a graph for every row."""
+    return _short_range(count) if count <= _MOST_SHARED else pd.RangeIndex(count)
+
+
+def node_index(labels: int | Iterable[Any], are_distinct: bool = False) -> pd.Index:
     """Return the checked nodes of a graph, from their labels or their number. 0..n-1 is a RangeIndex."""
     if isinstance(labels, int | np.integer):
         if labels == 0:
             raise TopologyError("The graph has no nodes. Give it at least one.")
-        return pd.RangeIndex(node_count(labels, name="The number of nodes"))
+        return counted_nodes(node_count(labels, name="The number of nodes"))
+    if isinstance(labels, list) and set(map(type, labels)) == {int} and labels == list(range(len(labels))):
+        return node_index(len(labels))
     index = label_index(labels)
-    if len(index) == 0 or (index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))):
+    if len(index) == 0 or (index.dtype.kind == "i" and (index.to_numpy() == np.arange(len(index))).all()):
         return node_index(len(index))
+    if are_distinct:
+        return index
     if index.hasnans:
         raise TopologyError("A node's label is missing (None or NaN). Give every node a label.")
     # An Index of text would first turn every label into a Python string; a Series does not.

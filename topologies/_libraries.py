@@ -2,23 +2,32 @@
 
 from typing import Any
 
-from ._rules import Weight, weight_name
+from ._keywords import Weight, weight_name
 from ._topology import Topology
 
 
 def from_networkx(graph: Any, weight: Weight) -> Topology:
     """Convert any of the four networkx classes. An edge that lacks the weight attribute has weight 1."""
     position = {label: place for place, label in enumerate(graph)}
-    sources, targets, attributes = [], [], []
-    for source, target, data in graph.edges(data=True):
-        sources.append(position[source])
-        targets.append(position[target])
-        attributes.append(data)
-    name = weight_name({key: None for data in attributes for key in data}, weight) if attributes else None
+    edges: list[tuple[Any, ...]]
+    if graph.is_multigraph():
+        edges = [(position[a], position[b], data) for a, b, data in graph.edges(data=True)]
+    else:  # several times as quick as networkx's view of the edges
+        is_directed = graph.is_directed()
+        edges = [
+            (start, end, data)
+            for label, neighbours in graph.adjacency()
+            for start in [position[label]]
+            for other, data in neighbours.items()
+            if (end := position[other]) >= start or is_directed
+        ]
+    sources, targets, attributes = ([edge[k] for edge in edges] for k in range(3))
+    spellings = dict.fromkeys(map(tuple, attributes)) if any(attributes) else {}
+    name = weight_name({key: None for keys in spellings for key in keys}, weight) if edges else None
     weights = None
     if name is not None:
         # Edges merged from several sources may spell the weight differently.
-        names = {keys: weight_name(keys) if weight is ... else name for keys in set(map(tuple, attributes))}
+        names = {keys: weight_name(keys) if weight is ... else name for keys in spellings}
         weights = _one_if_absent([data.get(names[tuple(data)]) for data in attributes])
     return Topology(list(position), sources, targets, weights, directed=graph.is_directed())
 

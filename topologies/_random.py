@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from ._checks import Seed, check_edge_count, flag, generator, node_count, probability, whole_number
-from ._edges import pair_keys
+from ._edges import key_bits, pair_keys, run_bounds, sorting_order
 from ._errors import TopologyError
+from ._labels import counted_nodes
 from ._regular import ring, ring_edges
-from ._topology import Topology
+from ._topology import Topology, from_keys, from_positions
 
 _MAX_DRAWS = 10_000  # Of a graph that has to be connected.
 _MAX_REWIRING_ROUNDS = 100
@@ -79,7 +80,7 @@ def watts_strogatz(n: int, k: int, p: float, seed: Seed = None) -> Topology:
     if p == 0 or 2 * reach >= n - 1:  # A complete graph leaves nowhere to move to.
         return ring(n, reach)
     if 2 * k <= n and (edges := _rewired_ring(n, reach, p, rng)):
-        return Topology(n, *edges)
+        return from_positions(counted_nodes(n), *edges)
 
     # Where nodes can run out of free partners, the order of the moves matters: networkx makes them in turn.
     import networkx
@@ -115,15 +116,15 @@ def barabasi_albert(n: int, m: int, seed: Seed = None) -> Topology:
     # Row r holds the m (newcomer, partner) edges of node m + r, and row 0 the star. A node appears once for
     # each of its edges, so a uniform pick among the earlier rows is a pick in proportion to degree.
     ends = np.empty((n - m, m, 2), dtype=np.int32)
-    ends[:, :, 0] = np.arange(m, n)[:, None]
     done = min(n - m, 1 + _EDGES_ATTACHED_SINGLY // m)
-    ends[:done] = np.reshape(_attach_singly(done, m, rng), (done, m, 2))
+    ends.reshape(-1)[: 2 * m * done] = _attach_singly(done, m, rng)
+    ends[done:, :, 0] = np.arange(m + done, n)[:, None]
     ends[done:, :, 1] = -1
     while done < n - m:
         stop = min(n - m, done + 1 + done // (m + 1))  # Small enough that few picks land within the batch.
         _attach_together(ends, np.arange(done, stop), rng)
         done = stop
-    return Topology(n, ends[:, :, 0].ravel(), ends[:, :, 1].ravel())
+    return from_positions(counted_nodes(n), *ends.reshape(-1, 2).T)
 
 
 def _independent_pairs(n: int, p: float, rng: np.random.Generator) -> Topology:
@@ -135,14 +136,18 @@ def _independent_pairs(n: int, p: float, rng: np.random.Generator) -> Topology:
     while last < pairs:
         expected = (pairs - last) * p
         gaps = rng.geometric(p, int(expected + 4 * math.sqrt(expected)) + 1)
-        batches.append(last + gaps.clip(1, pairs + 1).cumsum())  # Unclipped, a tiny p overflows.
-        last = int(batches[-1][-1])
-    chosen = np.concatenate(batches)
-    chosen = chosen[: chosen.searchsorted(pairs)]
+        np.minimum(np.maximum(gaps, 1, out=gaps), pairs + 1, out=gaps)  # Unclipped, a tiny p overflows.
+        gaps[0] += last
+        batches.append(np.add.accumulate(gaps, out=gaps))
+        last = int(gaps[-1])
+    numbers = np.concatenate(batches) if len(batches) > 1 else batches[0]
     rows = np.arange(n)
-    row_starts = rows * (2 * n - 1 - rows) // 2
-    sources = row_starts.searchsorted(chosen, side="right") - 1
-    return Topology(n, sources, chosen - row_starts[sources] + sources + 1)
+    row_starts = rows * (2 * n - 1 - rows) >> 1  # The last row is empty, and starts after all pairs.
+    bounds = numbers.searchsorted(row_starts)
+    first_keys = rows * ((1 << key_bits(n)) + 1) + 1
+    keys = numbers[: bounds[-1]]
+    keys += (first_keys - row_starts)[:-1].repeat(bounds[1:] - bounds[:-1])
+    return from_keys(counted_nodes(n), keys)
 
 
 def _rewired_ring(
@@ -151,25 +156,25 @@ def _rewired_ring(
     """Move all chosen edges at once, and redraw those that clash. Return None if some stay stuck."""
     sources, targets = ring_edges(n, n * reach)
     moves = rng.random(n * reach) < p
-    pending = np.flatnonzero(moves)
-    taken = np.array([n * n])  # The sorted keys of the moved edges, with an end mark.
+    pending = moves.nonzero()[0]
+    taken = np.empty(0, dtype=np.int64)  # The sorted keys of the moved edges.
     for _ in range(_MAX_REWIRING_ROUNDS):
         if not len(pending):
             return sources, targets
         shifts = rng.integers(1, n, len(pending))
-        starts = sources[pending]
-        ends = (starts + shifts) % n
+        starts = pending % n
+        targets[pending] = ends = (starts + shifts) % n
         # A place in the ring is free only if its edge moves, and does so earlier in networkx's order.
         lengths = np.minimum(shifts, n - shifts)
-        ring_edge = (np.minimum(lengths, reach) - 1) * n + np.where(shifts == lengths, starts, ends)
-        free = np.flatnonzero((lengths > reach) | (moves[ring_edge] & (ring_edge < pending)))
-        keys, first = np.unique(pair_keys(starts[free], ends[free], n, directed=False), return_index=True)
-        places = taken.searchsorted(keys)
-        is_new = taken[places] != keys
-        placed = free[first[is_new]]
-        targets[pending[placed]] = ends[placed]
-        taken = np.insert(taken, places[is_new], keys[is_new])
-        pending = np.delete(pending, placed)
+        ring_edge = (lengths - 1) * n + np.where(shifts == lengths, starts, ends)
+        is_placed = (lengths > reach) | (moves.take(ring_edge, mode="clip") & (ring_edge < pending))
+        free = is_placed.nonzero()[0]
+        # Of the edges that want one place, the first gets it.
+        keys = np.concatenate([taken, pair_keys(starts, ends, n, directed=False)[free]])
+        order = sorting_order(keys, n)
+        is_first = run_bounds(keys)[:-1]
+        is_placed[free[order[~is_first] - len(taken)]] = False
+        taken, pending = keys[is_first], pending[~is_placed]
     return None
 
 
@@ -179,9 +184,10 @@ def _attach_singly(rows: int, m: int, rng: np.random.Generator) -> list[int]:
     uniforms: list[float] = []
     for newcomer in range(m + 1, m + rows):
         partners: dict[int, None] = {}
+        choices = len(ends)
         while len(partners) < m:
             uniforms = uniforms or rng.random(rows * m).tolist()
-            partners[ends[int(uniforms.pop() * len(ends))]] = None
+            partners[ends[int(uniforms.pop() * choices)]] = None
         for partner in partners:
             ends += newcomer, partner
     return ends

@@ -4,7 +4,8 @@ import numpy as np
 
 from ._checks import check_edge_count, flag, node_count, whole_number
 from ._errors import TopologyError
-from ._topology import Topology, all_pairs_except
+from ._labels import counted_nodes
+from ._topology import Topology, all_pairs_except, from_positions
 
 
 def empty(n: int) -> Topology:
@@ -46,13 +47,17 @@ def ring(n: int, k: int = 1) -> Topology:
     k = min(whole_number("k", k), n // 2)
     count = min(n * k, n * (n - 1) // 2)  # Half of the last lap repeats when 2k = n.
     check_edge_count(count, "Lower n or k.")
-    return Topology(n, *ring_edges(n, count))
+    return from_positions(counted_nodes(n), *ring_edges(n, count))
 
 
 def ring_edges(n: int, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the first `count` edges of a ring, lap by lap: all of length 1, then of length 2, and so on."""
-    laps, sources = np.divmod(np.arange(count, dtype=np.int32), n)
-    return sources, (sources + laps + 1) % n
+    nodes = np.arange(n, dtype=np.int32)
+    sources = np.empty((-(-count // n), n), dtype=np.int32)
+    sources[:] = nodes
+    targets = nodes + np.arange(1, len(sources) + 1, dtype=np.int32)[:, None]
+    targets[:, n - len(sources) :] %= n
+    return sources.ravel()[:count], targets.ravel()[:count]
 
 
 def path(n: int) -> Topology:
@@ -180,7 +185,7 @@ def lattice(rows: int, cols: int, neighbours: int = 4, radius: int = 1, periodic
         once = here < there  # Every pair is met from both of its ends.
         sources.append(here[once])
         targets.append(there[once])
-    return Topology(n, np.concatenate(sources), np.concatenate(targets))
+    return from_positions(counted_nodes(n), np.concatenate(sources), np.concatenate(targets))
 
 
 def _shifts(length: int, radius: int, periodic: bool) -> np.ndarray:

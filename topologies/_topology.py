@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -13,7 +13,20 @@ import numpy as np
 import pandas as pd
 
 from ._checks import check_edge_count, flag
-from ._edges import EdgeArrays, all_edges_except, both_ways, canonical_edges, frozen, real_weights
+from ._edges import (
+    EdgeArrays,
+    all_edges_except,
+    both_ways,
+    canonical_edges,
+    frozen,
+    node_positions,
+    pair_keys,
+    real_weights,
+    sorted_edges,
+    unless_unit,
+    with_weights,
+    without_loops,
+)
 from ._errors import TopologyError
 from ._labels import label_bytes, node_index
 
@@ -21,6 +34,8 @@ if TYPE_CHECKING:
     import igraph
     import networkx
     from scipy import sparse
+
+_DIGESTED_AT_ONCE = 2**16  # numbers
 
 
 class Topology:
@@ -67,8 +82,12 @@ class Topology:
         directed: bool = False,
     ) -> None:
         index, directed = node_index(nodes), flag("directed", directed)
-        edges = canonical_edges(len(index), sources, targets, weights, directed)
-        vars(self).update(_nodes=index, _directed=directed, _edges=edges)
+        sources = node_positions("sources", sources, len(index))
+        targets = node_positions("targets", targets, len(index))
+        if len(sources) != len(targets) or (weights is not None and np.shape(weights) != sources.shape):
+            raise TopologyError("sources, targets and weights must have one entry for each edge.")
+        weights = None if weights is None else real_weights(weights)
+        vars(self).update(vars(from_positions(index, sources, targets, weights, directed)))
 
     @property
     def nodes(self) -> pd.Index:
@@ -117,8 +136,7 @@ class Topology:
     @cached_property
     def is_simple(self) -> bool:
         """Whether all weights are 1 and there are no self-loops."""
-        has_loops = self._missing is None and (self._edges[0] == self._edges[1]).any()
-        return not (has_loops or (self._stored_weights != 1).any())
+        return not (self._has_loops or self._has_weights)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -131,7 +149,8 @@ class Topology:
         arrays = left_out or self.edge_arrays()
         digest = hashlib.sha256(b"%d %d %d %d " % (len(self), self._directed, not left_out, len(arrays[0])))
         for array in arrays:
-            digest.update(array.data)
+            for start in range(0, len(array), _DIGESTED_AT_ONCE):  # unit weights take memory once spelled out
+                digest.update(array[start : start + _DIGESTED_AT_ONCE].tobytes())
         digest.update(label_bytes(self._nodes))
         return digest.hexdigest()
 
@@ -139,21 +158,22 @@ class Topology:
         """Return read-only sources and targets (int32 node positions) and weights (float64).
 
         They are sorted by (source, target), and an undirected edge comes once, with source <= target.
-        This lists the edges of an unlisted graph, up to 50 million of them.
+        This lists the edges of an unlisted graph, up to 50 million of them. Weights that are all 1 are one
+        number broadcast, so pass them through `numpy.ascontiguousarray` on their way to compiled code.
         """
         if self._missing is None:
             sources, targets, weights = self._edges
             return sources.view(), targets.view(), weights.view()
         check_edge_count(self.number_of_edges, "Use fewer nodes, or work from the graph's .missing pairs.")
         sources, targets = all_edges_except(len(self), self._missing._edges, self._directed)
-        return frozen(sources), frozen(targets), frozen(self._input_weights[targets])
+        inputs = self._input_weights[targets] if self._has_weights else None
+        return with_weights(frozen(sources), frozen(targets), inputs)
 
     def adjacency(self) -> sparse.csr_array:
         """Return a new sparse matrix of the weights, with row = source and column = target."""
-        from scipy import sparse
-
         sources, targets, weights = self._arcs()
-        return sparse.csr_array((weights, (sources, targets)), shape=(len(self), len(self)), copy=True)
+        # A symmetric matrix is its own transpose, whose rows come out sorted.
+        return self._matrix(weights, *((sources, targets) if self._directed else (targets, sources)))
 
     def laplacian(self) -> sparse.csr_array:
         """Return the sparse in-degree Laplacian L, so that diffusion is dx/dt = -L x. Its rows sum to 0.
@@ -165,12 +185,12 @@ class Topology:
         array([[ 0.,  0.],
                [-1.,  1.]])
         """
-        from scipy import sparse
-
-        inputs = self.adjacency().T
         # Self-loops cancel. Removing them first keeps a heavy one from rounding the other inputs away.
-        inputs = inputs - sparse.diags_array(inputs.diagonal())
-        return sparse.csr_array(sparse.diags_array(inputs.sum(axis=1)) - inputs)
+        sources, targets, weights = without_loops(*self._arcs())
+        strengths = np.bincount(targets, weights, len(self))
+        driven = strengths.nonzero()[0].astype(np.int32)
+        rows, columns = np.concatenate([targets, driven]), np.concatenate([sources, driven])
+        return self._matrix(np.concatenate([-weights, strengths[driven]]), rows, columns)
 
     def normalised(self) -> Topology:
         """Return the graph with each node's inputs scaled to sum to 1. A node without inputs keeps none.
@@ -185,20 +205,25 @@ class Topology:
                [0.5, 0. , 0. ],
                [0.5, 0. , 0. ]])
         """
-        strengths, has_inputs = self._strengths(), self._degrees() > 0
-        if not has_inputs.any():
+        if not self.number_of_edges:
             return self
-        cancelled = has_inputs & (abs(strengths) <= 1e-14 * self._reweighted(np.abs)._strengths())
-        if cancelled.any():
-            label = self._nodes[cancelled].tolist()[0]
-            raise TopologyError(f"The inputs of node {label!r} sum to 0, so no scaling makes them sum to 1.")
-        first = strengths[has_inputs][0]
-        if np.allclose(strengths[has_inputs], first, rtol=1e-14, atol=0):
+        degrees = self._degrees()
+        strengths, has_inputs = self._strengths() if self._has_weights else degrees, degrees > 0
+        if self._has_weights and self._stored_weights.min() < 0:
+            cancelled = has_inputs & (abs(strengths) <= 1e-14 * self._reweighted(np.abs)._strengths())
+            if cancelled.any():
+                label = self._nodes[cancelled].tolist()[0]
+                raise TopologyError(
+                    f"The inputs of node {label!r} sum to 0, so no scaling makes them sum to 1."
+                )
+        first = strengths[has_inputs.argmax()]
+        divisors = np.where(has_inputs, strengths, first)
+        if abs(divisors - first).max() <= 1e-14 * abs(first):
             return self._reweighted(lambda weights: weights / first)
-        graph, divisors = self.to_directed(), np.where(has_inputs, strengths, 1.0)
+        graph = self.to_directed()
         if graph._missing is None:
-            divisors = divisors[graph._edges[1]]
-        return graph._reweighted(lambda weights: weights / divisors)
+            return graph._reweighted(lambda weights: weights / divisors.take(graph._edges[1]))
+        return graph._reweighted(lambda weights: weights / np.where(has_inputs, strengths, 1))
 
     def scaled(self, factor: float) -> Topology:
         """Return the graph with every weight multiplied by `factor`. A factor of 0 leaves no edges."""
@@ -212,9 +237,10 @@ class Topology:
         """Return the graph with all weights 1 and no self-loops."""
         if self._missing is not None:
             return all_pairs_except(self._missing)
-        sources, targets, _ = self._edges
-        links = sources != targets
-        return Topology(self._labels, sources[links], targets[links], directed=self._directed)
+        if self.is_simple:
+            return self
+        sources, targets, _ = without_loops(*self._edges)
+        return _listed(self._nodes, with_weights(frozen(sources), frozen(targets), None), self._directed)
 
     def to_directed(self) -> Topology:
         """Return the graph with each undirected edge as two arcs."""
@@ -222,7 +248,8 @@ class Topology:
             return self
         if self._missing is not None:
             return all_pairs_except(self._missing.to_directed(), self._input_weights)
-        return Topology(self._labels, *self._arcs(), directed=True)
+        sources, targets, weights = self._arcs()
+        return from_positions(self._nodes, sources, targets, unless_unit(weights), directed=True)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the edges by label, in the columns source, target and weight."""
@@ -267,7 +294,7 @@ class Topology:
         counts = {"node": len(self), "edge": self.number_of_edges}
         parts = [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()]
         parts.append("directed" if self._directed else "undirected")
-        if (self._stored_weights != 1).any():
+        if self._has_weights:
             parts.append("weighted")
         return f"<Topology: {', '.join(parts)}>"
 
@@ -280,7 +307,8 @@ class Topology:
     def __reduce__(self) -> tuple[Any, ...]:
         # Rebuilt rather than copied, because pickling makes read-only arrays writable.
         if self._missing is None:
-            return _unpickle, (self._labels, self._edges, self._directed)
+            sources, targets, weights = self._edges
+            return _unpickle, (self._labels, (sources, targets, unless_unit(weights)), self._directed)
         return all_pairs_except, (self._missing, self._input_weights)
 
     @property
@@ -296,25 +324,45 @@ class Topology:
     def _stored_weights(self) -> np.ndarray:
         return self._edges[2] if self._missing is None else self._input_weights
 
+    @property
+    def _has_weights(self) -> bool:
+        if self._missing is None:
+            return unless_unit(self._edges[2]) is not None
+        return bool(np.count_nonzero(self._input_weights != 1))
+
+    @property
+    def _has_loops(self) -> bool:
+        return self._missing is None and bool(np.count_nonzero(self._edges[0] == self._edges[1]))
+
     def _arcs(self) -> EdgeArrays:
         return self.edge_arrays() if self._directed else both_ways(*self.edge_arrays())
+
+    def _matrix(self, entries: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> sparse.csr_array:
+        from scipy import sparse
+
+        return sparse.csr_array((entries, (rows, columns)), shape=(len(self), len(self)), dtype=np.float64)
 
     def _degrees(self) -> np.ndarray:
         if self._missing is not None:
             return len(self) - 1 - self._missing._degrees()
-        return np.bincount(self._arcs()[1], minlength=len(self))
+        degrees = np.bincount(self._edges[1], minlength=len(self))
+        if not self._directed:
+            degrees += np.bincount(without_loops(*self._edges)[0], minlength=len(self))
+        return degrees
 
     def _strengths(self) -> np.ndarray:
         if self._missing is not None:
             return self._degrees() * self._input_weights
+        if not self._has_weights:
+            return self._degrees().astype(np.float64)
         _, targets, weights = self._arcs()
-        return np.bincount(targets, weights, minlength=len(self)).astype(np.float64)
+        return np.bincount(targets, weights, len(self))
 
-    def _reweighted(self, change: Any) -> Topology:
+    def _reweighted(self, change: Callable[[np.ndarray], np.ndarray]) -> Topology:
         with np.errstate(over="ignore", under="ignore"):
             weights = real_weights(change(self._stored_weights))
         if self._missing is None:
-            return Topology(self._labels, *self._edges[:2], weights, directed=self._directed)
+            return _listed(self._nodes, with_weights(*self._edges[:2], weights), self._directed)
         if not weights.all():
             raise TopologyError("The scaled weights are too small to represent. Use a larger factor.")
         return all_pairs_except(self._missing, weights)
@@ -331,6 +379,25 @@ class Topology:
         return *all_edges_except(len(self), self._edges, self._directed), input_weights
 
 
+def from_positions(
+    nodes: pd.Index,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None = None,
+    directed: bool = False,
+) -> Topology:
+    """Do what `Topology` does, with arguments that need no checking."""
+    keys = pair_keys(sources, targets, len(nodes), directed)
+    return from_keys(nodes, *sorted_edges(keys, weights, len(nodes)), directed)
+
+
+def from_keys(
+    nodes: pd.Index, keys: np.ndarray, weights: np.ndarray | None = None, directed: bool = False
+) -> Topology:
+    """Return the graph whose edges have these sorted keys. It may keep `weights`."""
+    return _listed(nodes, canonical_edges(keys, weights, len(nodes)), directed)
+
+
 def all_pairs_except(missing: Topology, input_weights: np.ndarray | None = None) -> Topology:
     """Return the unlisted graph that joins all pairs but those of the listed, simple graph `missing`."""
     graph = object.__new__(Topology)
@@ -341,5 +408,11 @@ def all_pairs_except(missing: Topology, input_weights: np.ndarray | None = None)
     return graph
 
 
-def _unpickle(labels: int | pd.Index, edges: EdgeArrays, directed: bool) -> Topology:
+def _listed(nodes: pd.Index, edges: EdgeArrays, directed: bool) -> Topology:
+    graph = object.__new__(Topology)
+    vars(graph).update(_nodes=nodes, _directed=directed, _edges=edges)
+    return graph
+
+
+def _unpickle(labels: int | pd.Index, edges: tuple[Any, ...], directed: bool) -> Topology:
     return Topology(labels, *edges, directed=directed)

@@ -6,7 +6,8 @@ import pytest
 from scipy import linalg, sparse
 
 import topologies as tp
-from topologies._rules import from_edges, from_matrix
+from topologies._from_edges import from_edges
+from topologies._from_matrix import from_matrix
 
 ARC = np.array([[0, 1], [0, 0]])
 

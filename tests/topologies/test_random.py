@@ -87,3 +87,17 @@ def test_erdos_renyi_at_the_extremes():
     assert tp.erdos_renyi(9, 1) == tp.complete(9)
     assert tp.erdos_renyi(9, 0) == tp.erdos_renyi(9, 1e-300) == tp.empty(9)
     assert all(nx.is_connected(tp.erdos_renyi(20, 0.12, s, connected=True).to_networkx()) for s in range(10))
+
+
+@pytest.mark.parametrize(
+    ("build", "arguments", "digest"),
+    [
+        (tp.erdos_renyi, (50, 0.1), "f4c17188bd0b"),
+        (tp.watts_strogatz, (50, 12, 0.5), "5cf7334c3663"),
+        (tp.watts_strogatz, (2000, 10, 0.3), "80b75d4266fa"),
+        (tp.barabasi_albert, (50, 3), "e194ea1f2e82"),
+        (tp.barabasi_albert, (2000, 3), "11a9f5fccf50"),
+    ],
+)
+def test_a_seed_keeps_its_graph(build, arguments, digest):
+    assert build(*arguments, seed=1).fingerprint.startswith(digest)

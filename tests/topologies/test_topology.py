@@ -139,3 +139,12 @@ def test_a_new_process_has_the_same_fingerprint_and_no_heavy_imports():
 def test_bad_input_is_named(build, message):
     with pytest.raises(tp.TopologyError, match=message):
         build()
+
+
+def test_unit_weights_take_no_memory_however_they_came():
+    ring = tp.ring(5)
+    graphs = [ring.scaled(2).scaled(0.5), tp.as_topology(ring.adjacency()), pickle.loads(pickle.dumps(ring))]
+    for graph in [ring, *graphs]:
+        weights = graph.edge_arrays()[2]
+        assert (weights.tolist(), weights.strides, graph.is_simple) == ([1] * 5, (0,), True)
+    assert tp.path(2).scaled(3).total_weight == 3 and not tp.path(2).scaled(3).is_simple

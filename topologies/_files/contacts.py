@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._errors import TopologyError
-from .._rules import weight_name
+from .._keywords import weight_name
 from .headings import end_columns, plain
 from .reading import Options, Result, edges_result
 from .table import Table

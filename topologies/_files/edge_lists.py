@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._errors import TopologyError
-from .._rules import weight_column, weight_name
+from .._keywords import weight_column, weight_name
 from .headings import counts_from, end_columns, is_value, plain
 from .reading import Options, Result, as_labels, edges_result, weight_note
 from .table import Table
@@ -38,7 +38,7 @@ def read_edge_list(table: Table, options: Options) -> Result:
         f"Each row is an edge between columns {ends[0] + 1} (source) and {ends[1] + 1} (target).",
         weight_note(name, options),
     ]
-    is_arc = _type_column(table, others)
+    is_arc, is_doubtful = _type_column(table, others), False
     if unused := [n for n in others if n != name and (is_arc is None or plain(n) != "type")]:
         notes.append(f"Not used: {', '.join(map(repr, unused))}.")
     if konect := next(filter(None, map(_KONECT.match, table.comments)), None):
@@ -50,11 +50,10 @@ def read_edge_list(table: Table, options: Options) -> Result:
             )
     elif snap := next(filter(None, map(_SNAP.match, table.comments)), None):
         # SNAP also calls a graph directed when it lists undirected edges both ways.
-        if not snap[1] and _lists_both_ways(sources, targets, weights):
-            notes.append("A comment calls the graph directed, but every edge is listed both ways.")
-        else:
-            is_arc = not snap[1]
-    graph, more = edges_result(sources, targets, weights, options, is_arc=is_arc, merge_mirrored=True)
+        is_arc = is_doubtful = not snap[1]
+    graph, more = edges_result(
+        sources, targets, weights, options, is_arc=is_arc, merge_mirrored=True, is_doubtful=is_doubtful
+    )
     return graph, notes + more + _label_notes(graph.nodes)
 
 
@@ -114,23 +113,14 @@ def _type_column(table: Table, others: dict[str, int]) -> bool | np.ndarray | No
     column = next((k for name, k in others.items() if plain(name) == "type"), None)
     if column is None:
         return None
-    kinds = table.text(column).str.lower()
+    codes, spellings = table.text(column).factorize()
+    kinds = spellings.str.lower()
     known = kinds.isin(["directed", "undirected"])
     if not known.any():
         return None
-    table.refuse(~known, column, "needs Directed or Undirected, like the other rows")
-    return (kinds == "directed").to_numpy()
-
-
-def _lists_both_ways(sources: Any, targets: Any, weights: np.ndarray | None) -> bool:
-    """Tell whether the rows are the same with their ends swapped, by sums of hashes that ignore order."""
-    there, back = (
-        pd.util.hash_pandas_object(
-            pd.DataFrame({0: a, 1: b, 2: 1 if weights is None else weights}), index=False
-        )
-        for a, b in ((sources, targets), (targets, sources))
-    )
-    return bool(there.to_numpy().sum() == back.to_numpy().sum() and there.is_unique)
+    if not known.all():
+        table.refuse(~known[codes], column, "needs Directed or Undirected, like the other rows")
+    return np.asarray(kinds == "directed").take(codes)
 
 
 def _refuse_edge_as_title(table: Table, sources: Any, targets: Any) -> None:

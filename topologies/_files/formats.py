@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from .._errors import TopologyError
-from .._rules import Weight, check_options
+from .._keywords import Weight, check_options
 from .._topology import Topology
 from .contacts import read_aggregate
 from .edge_lists import read_attribute_list, read_edge_list

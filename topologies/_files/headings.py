@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .._rules import named_ends
+from .._keywords import named_ends
 
 Row = list[str]
 

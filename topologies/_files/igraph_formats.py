@@ -12,7 +12,7 @@ import numpy as np
 
 from .._checks import node_count
 from .._errors import TopologyError
-from .._rules import weight_name
+from .._keywords import weight_name
 from .reading import Options, Result, edges_result, matrix_result, node_labels, weight_note
 
 Lines = dict[int, str]  # by their number in the file

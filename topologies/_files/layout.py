@@ -31,6 +31,7 @@ class Layout:
     """The shape of a table. Rows are counted from 1, as in a spreadsheet."""
 
     separator: str
+    decimal_mark: str  # a comma only where it cannot mean anything else
     titles: list[Row]
     header: Row | None
     first_row: int  # the first row of data,
@@ -61,7 +62,8 @@ def split_comments(text: str) -> tuple[str, list[str]]:
         marked = rf"(?![#%] ?[^\W\d][^,;\t\n]*(?:[,;\t] *{NUMBER})+$)(?:%|#(?![^\s#]))"
     comment = re.compile(rf'^ *(?:```|"?sep=|{marked}).*', re.MULTILINE)
     comments = comment.findall(text, 0, end)
-    return (comment.sub("", text[:end]) + text[end:] if comments else text), comments
+    head = text[:end]
+    return (text.replace(head, comment.sub("", head), 1) if comments else text), comments
 
 
 def find_layout(text: str, comments: list[str]) -> Layout:
@@ -86,7 +88,11 @@ def find_layout(text: str, comments: list[str]) -> Layout:
             header = commented
     first = records[start]
     padded_width = max(margin + width, *map(len, padded[start:]))
-    return Layout(separator, titles, header, first.row, first.offset, margin, margin + width, padded_width)
+    has_commas = separator == ";" and any(re.search(r"\d,\d", record.text) for record in records[start:])
+    mark = "," if has_commas else "."
+    return Layout(
+        separator, mark, titles, header, first.row, first.offset, margin, margin + width, padded_width
+    )
 
 
 def _split(line: str, separator: str) -> Row:

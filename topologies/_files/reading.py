@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._direction import if_symmetric, with_direction
 from .._edges import both_ways, real_weights
 from .._errors import TopologyError
-from .._rules import Weight, check_options, from_edges, from_matrix
+from .._from_edges import from_edges
+from .._from_matrix import from_matrix
+from .._keywords import Weight, check_options
 from .._topology import Topology
 
 
@@ -52,8 +55,12 @@ def edges_result(
     is_arc: bool | np.ndarray | None,
     nodes: Sequence[Any] | None = None,
     merge_mirrored: bool = False,
+    is_doubtful: bool = False,
 ) -> Result:
-    """Apply the rules to edges by label. `is_arc` is what the file says, of all its edges or of each."""
+    """Apply the rules to edges by label. `is_arc` is what the file says, of all its edges or of each.
+
+    If that `is_doubtful`, arcs that all stand once each way count as an undirected edge list.
+    """
     check_options(options.directed, options.rows, is_matrix=False)
     listed, notes = len(sources), []
     stated = None if is_arc is None else bool(np.any(is_arc))
@@ -72,9 +79,15 @@ def edges_result(
         weights,
         nodes=nodes,
         stated_directed=stated,
-        directed=options.directed,
+        directed=None if is_doubtful else options.directed,
         merge_mirrored=merge_mirrored,
     )
+    if is_doubtful:
+        has_repeats = graph.number_of_edges < (listed if weights is None else np.count_nonzero(weights))
+        if graph.number_of_edges and not has_repeats and (pairs := if_symmetric(graph)):
+            notes.append("A comment calls the graph directed, but every edge is listed both ways.")
+            graph, stated = graph if options.directed else pairs, None
+        graph = with_direction(graph, options.directed)
     notes.append(_direction_note(graph, options, stated, "an edge list is, unless directed=True is given"))
     if listed > graph.number_of_edges:
         mirrored = not graph.directed and (merge_mirrored or stated)

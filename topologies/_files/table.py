@@ -1,10 +1,8 @@
 """The one reader for tables of text, whether they hold a graph, contacts or plain numbers."""
 
-import io
-import re
-import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +10,10 @@ from numpy.typing import NDArray
 from pandas.api.types import is_float_dtype, is_integer_dtype, is_string_dtype
 
 from .._errors import TopologyError
+from .cells import typed_cells, written_cells
 from .headings import NO_VALUE, NUMBER, SPREADSHEET_ERRORS
-from .layout import SEPARATORS, SPACES, find_layout, split_comments
+from .layout import SEPARATORS, find_layout, split_comments
 
-# Before pandas 3.1, the default parser could be wrong in a float's last digits.
-_EXACT_FLOATS = {"float_precision": "round_trip"} if re.match(r"2\.|3\.0\.", pd.__version__) else {}
 _THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 
 
@@ -30,10 +27,9 @@ class Table:
         text, self.comments = split_comments(text)
         self.layout = layout = find_layout(text, self.comments)
         self.header, self.width = layout.header, layout.width - layout.margin
-        ends_cleanly = text[-2:].removesuffix("\n") == text[-2:].rstrip()  # spares a large file a copy
-        self._content = (text if ends_cleanly else text.rstrip()).encode()
-        self._body_start = len(text[: layout.offset].encode())
-        self._cells = self._parse(dtype=None)  # columns of clean numbers never become strings: the fast path
+        self._text = text
+        typed = typed_cells(text, layout)
+        self._cells = self._written if typed is None else typed
 
     def __len__(self) -> int:
         return len(self._cells)
@@ -50,9 +46,8 @@ class Table:
 
     def text(self, column: int) -> pd.Series:
         """Return a column as it is written."""
-        if not is_string_dtype(self._cells[column]):
-            self._cells = self._parse(dtype=str)
-        return self._cells[column]
+        cells = self._cells if is_string_dtype(self._cells[column]) else self._written
+        return cells[column].reset_index(drop=True)
 
     def first_cells(self, column: int) -> list[str]:
         """Return enough of a column to tell words from numbers."""
@@ -85,14 +80,14 @@ class Table:
             cells.str.fullmatch(rf"\d*|{NO_VALUE}", case=False).all() for cells in names
         )
         for column, cells in zip(columns, names, strict=True):
-            missing = ~cells.str.isdigit() if among_ids else cells.isin(["", *SPREADSHEET_ERRORS])
-            self.refuse(missing, column, "needs the name or id of a node")
-        if self.header:
-            repeated = [cells == self.header[column] for column, cells in zip(columns, names, strict=True)]
-            self.refuse(
-                np.all(repeated, axis=0), columns[0], "the header may stand only once. Delete that row"
-            )
-        return [cells.reset_index(drop=True) for cells in names]
+            if among_ids or (cells < "$").any():  # a quick look for cells that are empty or start with #
+                missing = ~cells.str.isdigit() if among_ids else cells.isin(["", *SPREADSHEET_ERRORS])
+                self.refuse(missing, column, "needs the name or id of a node")
+        if self.header and (repeated := names[0] == self.header[columns[0]]).any():
+            for column, cells in zip(columns, names, strict=True):
+                repeated &= cells == self.header[column]
+            self.refuse(repeated, columns[0], "the header may stand only once. Delete that row")
+        return list(names)
 
     def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """Return columns of finite numbers, as a row x column array."""
@@ -112,7 +107,7 @@ class Table:
         if wrong.any():
             position, k = np.argwhere(wrong)[0]
             cell = self.text(columns[k]).iloc[position]
-            place = f"row {self._cells.index[position]}, column {self.layout.margin + columns[k] + 1}"
+            place = f"row {self._written.index[position]}, column {self.layout.margin + columns[k] + 1}"
             raise TopologyError(f"{place} {f'holds {cell[:40]!r}' if cell else 'is empty'}, but {need}.")
 
     def _convert(self, columns: Sequence[int]) -> NDArray[np.float64]:
@@ -132,51 +127,6 @@ class Table:
         digits = cells.str.replace(",", ".").str.replace("−", "-")
         return digits.to_numpy(dtype=object).astype(float).reshape(len(columns), -1).T
 
-    def _parse(self, dtype: type[str] | None) -> pd.DataFrame:
-        layout, body = self.layout, io.BytesIO(self._content)
-        body.seek(self._body_start)
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("error", pd.errors.ParserWarning)
-                warnings.simplefilter("error", pd.errors.DtypeWarning)
-                cells = pd.read_csv(
-                    body,
-                    sep=r"\s+" if layout.separator == SPACES else layout.separator,
-                    names=range(layout.padded_width),
-                    index_col=False,
-                    dtype=dtype,
-                    na_filter=False,  # "NA" is a name
-                    skipinitialspace=self._content.find(b" ", self._body_start) >= 0,  # it slows parsing
-                    skip_blank_lines=False,  # so that the index counts rows
-                    **_EXACT_FLOATS,
-                )
-        except pd.errors.DtypeWarning:  # numbers at first, and words further down
-            return self._parse(dtype=str)
-        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-            if overlong := re.search(r"in line (\d+), saw (\d+)", str(error)):
-                self._refuse_ragged(layout.first_row - 1 + int(overlong[1]), int(overlong[2]))
-            raise TopologyError("a quotation mark is opened and never closed. Close or remove it.") from None
-        cells.index += layout.first_row
-        words = [column for column in cells if is_string_dtype(cells[column])]
-        if words:
-            cells = cells.apply(lambda c: c.str.strip() if c.name in words else c)
-            filled = (cells != "").to_numpy()
-            lengths = np.where(filled.any(axis=1), filled.shape[1] - filled[:, ::-1].argmax(axis=1), 0)
-        else:
-            lengths = np.full(len(cells), layout.padded_width)
-        # Between spaces a missing cell leaves no gap, and the cells after it would slide into its column.
-        ragged = (lengths > layout.width) | (
-            (layout.separator == SPACES) & (lengths > 0) & (lengths < layout.width)
-        )
-        if ragged.any():
-            self._refuse_ragged(cells.index[ragged.argmax()], lengths[ragged.argmax()])
-        if words:
-            cells = cells[lengths > 0]
-        return cells.iloc[:, layout.margin : layout.width].set_axis(range(self.width), axis=1)
-
-    def _refuse_ragged(self, row: int, length: int) -> NoReturn:
-        separator = self.layout.separator
-        raise TopologyError(
-            f"row {row} ends at column {length}, but the table ends at column {self.layout.width}. "
-            f"Give every row as many cells, and put quotes around any that holds {SEPARATORS[separator]}."
-        )
+    @cached_property
+    def _written(self) -> pd.DataFrame:
+        return written_cells(self._text, self.layout)

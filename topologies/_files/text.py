@@ -1,6 +1,7 @@
 """From a local path to bytes and text."""
 
 import gzip
+import io
 import os
 import unicodedata
 import zlib
@@ -58,7 +59,7 @@ def decode(content: bytes) -> str:
     except UnicodeError as error:
         raise TopologyError(f"the text cannot be decoded ({error}). Save it as UTF-8.") from None
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     if "\0" in text:  # fixed-width exports pad with NUL
         text = text.replace("\0", "")
     return unicodedata.normalize("NFC", text)

@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from .._errors import TopologyError
-from .._rules import weight_name
+from .._keywords import weight_name
 from .reading import Options, Result, edges_result, node_labels, weight_note
 
 _GEXF_1_2 = "{http://www.gexf.net/1.2draft}"
