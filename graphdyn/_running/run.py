@@ -172,7 +172,9 @@ class Run:
         1  1.0     0    2.0
         """
         times, nodes = self.t, self.network.nodes
-        table = {"t": times.repeat(len(nodes)), "node": nodes[np.tile(np.arange(len(nodes)), len(times))]}
+        is_integer = nodes.dtype.kind == "i"  # then the labels need no looking up
+        tiled = np.tile(nodes.to_numpy() if is_integer else np.arange(len(nodes)), len(times))
+        table = {"t": times.repeat(len(nodes)), "node": tiled if is_integer else nodes.take(tiled)}
         if "node" in self.network.variables:
             raise InputError("A variable named 'node' clashes with the column of labels: rename it.")
         table |= {name: self._samples[:, k].flatten() for k, name in enumerate(self.network.variables)}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from .._running.run import Run
 from ._distances import spread, trajectories
 from ._signal import signal
 
-_LANDMARKS = 4
+_SCATTER = np.array([1, 2_654_435_761, 805_459_861, 3_674_653_429])  # for each direction, to hash a cell
+_CROWD = 8  # nodes in one cell
+_COMPARED_AT_ONCE = 2**14  # numbers
 
 
 def clusters(
@@ -47,25 +50,73 @@ def clusters(
     >>> gd.metrics.clusters(gd.simulate(cells, t_end=30, x0=[0.3, -0.2, 0.9, 0.5]))
     [{0, 2, 3}, {1}]
     """
-    from scipy.spatial import KDTree
-    from scipy.spatial.distance import cdist
-
     tolerance = _checks.positive("tolerance", tolerance)
     x = signal(run, variable, nodes)
-    late, labels = x.later_half(), x.nodes.tolist()
+    late = x.later_half()
     radius = tolerance * (spread(x).scale if relative else 1) * math.sqrt(len(late.values))
-    points = trajectories(late)
-    # Close nodes are about equally far from any landmark, which rules out most pairs unseen.
-    bearings = cdist(points, points[:: math.ceil(len(points) / _LANDMARKS)])
-    tree, reach = KDTree(bearings), radius + 1e-12 * bearings.max()
-    free, found = np.ones(len(points), bool), []
-    for first in range(len(points)):
-        if not free[first]:
-            continue
-        members = tree.query_ball_point(bearings[first], reach, p=math.inf)
-        if len(members) > 1:
-            near = np.array(members)[free[members]]
-            members = near[cdist(points[first : first + 1], points[near])[0] <= radius].tolist()
-        free[members] = False
-        found.append({labels[k] for k in members})
+    leaders, labels = _leaders(trajectories(late), radius), x.nodes.tolist()
+    is_leader = leaders == np.arange(len(labels))
+    found = [{label} for label in compress(labels, is_leader.tolist())]
+    followers, numbers = (~is_leader).nonzero()[0], is_leader.cumsum() - 1
+    for node, number in zip(followers.tolist(), numbers[leaders[followers]].tolist(), strict=True):
+        found[number].add(labels[node])
     return found
+
+
+def _leaders(points: np.ndarray, radius: float) -> np.ndarray:
+    """Return the first node of each node's cluster.
+
+    Close pairs are listed all at once, except among crowded nodes, where there could be N^2 of them: there
+    each leader searches for its own.
+    """
+    from scipy.spatial import KDTree
+
+    shadows, reach = _shadows(points, radius)
+    is_crowded = _crowding(shadows, reach) > _CROWD
+    lone, crowded = (~is_crowded).nonzero()[0], is_crowded.nonzero()[0]
+    tree = KDTree(shadows[lone], leafsize=16, balanced_tree=False)
+    pairs = lone[tree.query_pairs(reach, output_type="ndarray")]
+    if len(crowded):
+        crowd_tree = KDTree(shadows[crowded], leafsize=16, balanced_tree=False)
+        across = tree.sparse_distance_matrix(crowd_tree, reach, output_type="ndarray")
+        pairs = np.vstack([pairs, np.sort(np.column_stack([lone[across["i"]], crowded[across["j"]]]))])
+    # A crowded node is paired with itself, which stands for its search.
+    pairs = np.vstack([pairs[_are_close(points, *pairs.T, radius)], crowded.repeat(2).reshape(-1, 2)])
+
+    leaders = np.arange(len(points))
+    for first, second in zip(*pairs[pairs[:, 0].argsort()].T.tolist(), strict=True):
+        if leaders[first] != first or leaders[second] != second:
+            continue
+        leaders[second] = first
+        if first == second:
+            near = crowded[crowd_tree.query_ball_point(shadows[first], reach)]
+            near = near[(near > first) & (leaders[near] == near)]
+            leaders[near[_are_close(points, np.full(len(near), first), near, radius)]] = first
+    return leaders
+
+
+def _shadows(points: np.ndarray, radius: float) -> tuple[np.ndarray, float]:
+    """Project on a few directions in which nodes differ, and widen the radius by the rounding of that.
+
+    Close nodes have close shadows, which rules out most pairs unseen.
+    """
+    landmarks = points[np.arange(1, len(_SCATTER) + 1) * (len(points) - 1) // len(_SCATTER)] - points[0]
+    directions = np.ascontiguousarray(np.linalg.qr(landmarks.T)[0].T)
+    longest = math.sqrt(np.einsum("ij,ij->i", points, points).max())
+    return np.einsum("ij,kj->ik", points, directions), radius + 1e-12 * (radius + longest)
+
+
+def _crowding(shadows: np.ndarray, reach: float) -> np.ndarray:
+    """Return how many nodes share each node's cell, in a grid with the spacing `reach`, or a few more."""
+    cells = (shadows / (reach or 1)).astype(np.int64)
+    slots = np.einsum("ij,j->i", cells, _SCATTER[: cells.shape[1]]) % (4 * len(cells) + 1)
+    return np.bincount(slots)[slots]
+
+
+def _are_close(points: np.ndarray, firsts: np.ndarray, seconds: np.ndarray, radius: float) -> np.ndarray:
+    squares, step = np.empty(len(firsts)), max(_COMPARED_AT_ONCE // points.shape[1], 1)
+    for start in range(0, len(firsts), step):
+        gaps = points[firsts[start : start + step]]
+        gaps -= points[seconds[start : start + step]]
+        squares[start : start + step] = np.einsum("ij,ij->i", gaps, gaps)
+    return np.sqrt(squares) <= radius

@@ -9,7 +9,8 @@ import pandas as pd
 
 from .. import _checks
 from .._running.run import Run
-from ._signal import Signal, blocks, chords, signal
+from ._arithmetic import GapSums, blocks, chords, gap_sums
+from ._signal import Signal, signal
 
 _HOLD = 0.05  # of the samples; a shorter closing spell may be a chance crossing
 
@@ -21,17 +22,19 @@ class Spread(NamedTuple):
     scale: float  # the standard deviation over nodes and times; infinite at rest, so that ratios are 0
 
 
-def spread(x: Signal) -> Spread:
-    """Measure the scatter in O(N) a sample: the mean over pairs is twice the variance across nodes."""
-    samples, count = x.values.shape
-    means, squares = np.zeros((2, samples)), np.zeros(samples)
-    for rows in blocks(x.values):
-        # Differences from the first node lose nothing to an offset or to the common motion.
-        gaps = x.values[rows] - x.values[rows, :1]
-        for axis, part in enumerate(chords(gaps) if x.is_angle else [gaps]):
-            means[axis, rows] = np.einsum("ij->i", part) / count
-            squares[rows] += np.einsum("ij,ij->i", part, part) / count
-    variances = np.maximum(squares - np.einsum("ij,ij->j", means, means), 0)
+def spread(x: Signal, points: np.ndarray | None = None) -> Spread:
+    """Measure the scatter in O(N) a sample: the mean over pairs is twice the variance across nodes.
+
+    `points` are the signal's `trajectories`, if they are at hand.
+    """
+    count = len(x.nodes)
+    if x.is_angle and points is not None:
+        parts = np.einsum("ij->j", points).reshape(2, -1)
+        sums = GapSums(parts, 2 * parts[0])
+    else:  # Differences from the first node lose nothing to an offset or to the common motion.
+        sums = gap_sums(x.values, x.values[:, :1], x.is_angle)
+    means = sums.parts / count
+    variances = np.maximum(sums.squares / count - np.einsum("ij,ij->j", means, means), 0)
     drift = x.values[:, 0] - x.values[0, 0]
     centres = np.exp(1j * drift) * (1 - means[0] + 1j * means[1]) if x.is_angle else drift + means[0]
     scale = math.sqrt(variances.mean() + centres.var())
@@ -43,15 +46,23 @@ def spread(x: Signal) -> Spread:
 
 def trajectories(x: Signal) -> np.ndarray:
     """Return a row for each node, such that the distance between rows is sqrt(samples) times the RMS one."""
-    points = np.vstack(chords(x.values - x.values[:, :1])) if x.is_angle else x.values
-    return np.ascontiguousarray(points.T)
+    samples, count = x.values.shape
+    points = np.empty((count, 1 + x.is_angle, samples))
+    # A transposition in one go would miss the cache at every number.
+    for times, nodes in blocks(x.values, x.is_angle, fewest_rows=64):
+        values = x.values[times, nodes]
+        for k, part in enumerate(chords(values - x.values[times, :1]) if x.is_angle else [values]):
+            points[nodes, k, times] = part.T
+    return points.reshape(count, -1)
 
 
-def pair_distances(x: Signal, scale: float) -> np.ndarray:
-    """Return the RMS distance of each pair of nodes over `scale`, as a matrix."""
+def pair_distances(x: Signal, scale: float | None) -> np.ndarray:
+    """Return the RMS distance of each pair of nodes as a matrix, over `scale` or else the signal's own."""
     from scipy.spatial.distance import pdist, squareform
 
-    return squareform(pdist(trajectories(x)) / (math.sqrt(len(x.values)) * scale))
+    points = trajectories(x)
+    scale = spread(x, points).scale if scale is None else scale
+    return squareform(pdist(points) / (math.sqrt(len(x.values)) * scale))
 
 
 def rms_distance(
@@ -100,9 +111,7 @@ def rms_distance_matrix(
     x = signal(run, variable, nodes)
     count = len(x.nodes)
     _checks.fits_in_memory(12 * count**2, f"The matrix of {count:,} nodes", "Choose fewer with nodes=.")
-    return pd.DataFrame(
-        pair_distances(x, spread(x).scale if relative else 1), x.nodes, x.nodes.view(), copy=False
-    )
+    return pd.DataFrame(pair_distances(x, None if relative else 1), x.nodes, x.nodes.view(), copy=False)
 
 
 def time_to_sync(

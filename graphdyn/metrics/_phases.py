@@ -10,22 +10,25 @@ import pandas as pd
 from .. import _checks
 from .._errors import InputError
 from .._running.run import Run
+from ._arithmetic import blocks, gap_sums, wrapped
 from ._rings import ring_order
-from ._signal import Signal, blocks, checked_run, chords, over_time, signal, signal_pair, wrapped
+from ._signal import Signal, checked_run, over_time, signal, signal_pair
 
 Source = str | tuple[str, str] | None
 
 _FEWEST_SAMPLES_A_CYCLE = 5  # unrelated samples rise through a level once in 4
+_PHASES_AT_ONCE = 2**15
 
 
-def _from_crossings(x: Signal) -> np.ndarray:
-    """Return phases that gain 2 pi, evenly, from one rise through the middle of the range to the next."""
+def _rises(x: Signal) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return, node by node, each rise through the middle of the range: its node, last sample and time."""
     samples, count = x.values.shape
     late = x.later_half().values
     low, high = late.min(axis=0), late.max(axis=0)
     level = (low + high) / 2
     above = x.values >= level
-    node, before = np.divmod(np.flatnonzero((above[1:] > above[:-1]).T), max(samples - 1, 1))
+    before, node = np.divmod(np.flatnonzero(above[1:] > above[:-1]), count)
+    node, before = np.divmod(np.sort(node * samples + before), samples)
     rises = np.bincount(node, minlength=count)
     if (still := (rises < 2) | x.is_rest((high - low) / 2, level)).any():
         raise InputError(
@@ -39,20 +42,27 @@ def _from_crossings(x: Signal) -> np.ndarray:
             "phase. Simulate with more samples=."
         )
     start, end = x.values[before, node], x.values[before + 1, node]
-    times = before + (level[node] - start) / (end - start)  # in samples
+    return node, before, before + (level[node] - start) / (end - start)  # in samples
+
+
+def _from_crossings(x: Signal) -> np.ndarray:
+    """Return phases that gain 2 pi, evenly, from one rise to the next."""
+    (samples, count), (node, before, times) = x.values.shape, _rises(x)
     # Each cycle is a straight line over its samples; a node's first and last reach to the run's ends.
-    first = np.cumsum(rises) - rises
-    number = np.arange(len(node)) - first[node]
-    cycles = np.flatnonzero(number < rises[node] - 1)
-    lengths = np.diff(
-        node[cycles] * samples + np.where(number[cycles], before[cycles] + 1, 0), append=count * samples
-    )
+    cycles = np.flatnonzero(node[1:] == node[:-1])
     rates = 2 * np.pi / (times[cycles + 1] - times[cycles])
-    offsets = 2 * np.pi * (number[cycles] - 0.25) - rates * times[cycles]  # a cosine rises at -pi/2
-    phases = rates.repeat(lengths).reshape(count, samples)
-    phases *= np.arange(samples)
-    phases += offsets.repeat(lengths).reshape(count, samples)
-    phases -= phases[:, :1] - wrapped(phases[:, :1])
+    node, before, times = node[cycles], before[cycles], times[cycles]
+    first = node.searchsorted(np.arange(count + 1))
+    number = np.arange(len(node)) - first[node]
+    lengths = np.diff(node * samples + np.where(number, before + 1, 0), append=count * samples)
+    offsets = 2 * np.pi * (number - 0.25) - rates * times  # a cosine rises at -pi/2
+    offsets -= (offsets[first[:-1]] - wrapped(offsets[first[:-1]]))[node]
+    phases, steps = np.empty((count, samples)), np.arange(float(samples))
+    group = max(_PHASES_AT_ONCE // samples, 1)
+    for top in range(0, count, group):
+        rows, own = phases[top : top + group], slice(first[top], first[min(top + group, count)])
+        np.multiply(rates[own].repeat(lengths[own]).reshape(rows.shape), steps, out=rows)
+        rows += offsets[own].repeat(lengths[own]).reshape(rows.shape)
     return phases.T
 
 
@@ -65,6 +75,11 @@ def _phases(run: Run, variable: Source, nodes: Any) -> tuple[Signal, bool]:
         variable = next(iter(checked_run(run).network.node.angles), None)
     x = signal(run, variable, nodes)  # type: ignore[arg-type]
     return (x, True) if x.is_angle else (replace(x, values=_from_crossings(x)), False)
+
+
+def _turns(angles: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """Return the whole turns in each difference."""
+    return np.rint((angles - neighbours) / (2 * np.pi))
 
 
 def phase(run: Run, variable: Source = None, nodes: Iterable[Any] | None = None) -> pd.DataFrame:
@@ -89,8 +104,12 @@ def phase(run: Run, variable: Source = None, nodes: Iterable[Any] | None = None)
     >>> gd.metrics.phase(run).iloc[-1].round(1).tolist()
     [40.0]
     """
-    x, _ = _phases(run, variable, nodes)
-    values = np.unwrap(x.values, axis=0) if isinstance(variable, tuple | list) else x.values.copy()
+    x, is_instant = _phases(run, variable, nodes)
+    values = x.values
+    if isinstance(variable, tuple | list):
+        values[1:] -= 2 * np.pi * _turns(values[1:], values[:-1]).cumsum(axis=0)
+    elif is_instant:
+        values = values.copy()  # they are the run's own
     return pd.DataFrame(values, pd.Index(run.t, name="t"), x.nodes, copy=False)
 
 
@@ -107,9 +126,7 @@ def order_parameter(run: Run, variable: Source = None, nodes: Iterable[Any] | No
     Name: order_parameter, dtype: float64
     """
     phases = _phases(run, variable, nodes)[0].values
-    means = np.empty((2, len(phases)))
-    for rows in blocks(phases):
-        means[:, rows] = [np.einsum("ij->i", part) / phases.shape[1] for part in chords(phases[rows])]
+    means = gap_sums(phases, 0, is_angle=True).parts / phases.shape[1]
     return over_time(run, np.minimum(np.hypot(1 - means[0], means[1]), 1), "order_parameter")
 
 
@@ -138,6 +155,9 @@ def winding_number(run: Run, variable: Source = None, nodes: Iterable[Any] | Non
     """
     x, is_instant = _phases(run, variable, ring_order(checked_run(run).network) if nodes is None else nodes)
     phases = x.values[-1:] if is_instant else x.later_half().values
-    turns = np.rint(wrapped(np.roll(phases, -1, axis=1) - phases).sum(axis=1) / (2 * np.pi))
+    # The differences around a ring sum to 0, so the wrapped ones sum to the turns that wrapping takes off.
+    turns, here, onward = _turns(phases[:, -1], phases[:, 0]), phases[:, :-1], phases[:, 1:]
+    for block in blocks(here) if here.size else ():
+        turns[block[0]] += np.einsum("ij->i", _turns(here[block], onward[block]))
     values, counts = np.unique(turns, return_counts=True)
     return int(values[counts.argmax()])

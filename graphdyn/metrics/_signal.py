@@ -1,10 +1,7 @@
-"""One variable of a run on some of its nodes, and the arithmetic that metrics and plots share.
-
-Sums go through `np.einsum`, never BLAS, whose threads would compete with a sweep's and change the rounding.
-"""
+"""One variable of a run on some of its nodes, as metrics and plots take it."""
 
 import reprlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +13,6 @@ from .._errors import InputError
 from .._running.run import Run
 from .._system.data import positions
 
-_BLOCK = 2**15  # numbers at a time, so that temporaries stay in cache however large the run
 _JITTER = 10  # tolerances: how far error control lets a resting solution wander
 _SMALL_MOTION = 0.01  # of the range of starts
 
@@ -52,7 +48,7 @@ class Signal:
         if not within_tolerance.any():
             return within_tolerance
         # A large offset widens the tolerance, so the motion must also be small beside the starts.
-        starts = self.run.x0.to_numpy()[:, self.run.network.variables.index(self.variable)]
+        starts = self.run._start[self.run.network.variables.index(self.variable)]
         reach = 0 if self.is_angle else np.maximum(np.nanmax(starts) - level, level - np.nanmin(starts))
         return within_tolerance & (motion <= _SMALL_MOTION * np.maximum(reach, np.ptp(self.start_range)))
 
@@ -101,24 +97,6 @@ def signal_pair(run: Run, first: str, second: str, nodes: Any = None) -> tuple[S
         return x, y
     y = signal(run, second, x.nodes)
     return signal(run, first, y.nodes), y
-
-
-def blocks(values: np.ndarray) -> Iterator[slice]:
-    """Split the first axis into short ranges."""
-    rows = max(_BLOCK // values[0].size, 1)
-    return (slice(start, start + rows) for start in range(0, len(values), rows))
-
-
-def wrapped(angles: np.ndarray) -> np.ndarray:
-    """Return angles in [-pi, pi]. Those already there keep every digit."""
-    return angles - 2 * np.pi * np.rint(angles / (2 * np.pi))
-
-
-def chords(angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return 1 - cos and sin, from one tangent: quicker than both, and exact for tiny angles."""
-    half = np.tan(0.5 * angles)
-    sine = 2 * half / (1 + half * half)
-    return half * sine, sine
 
 
 def over_time(run: Run, values: np.ndarray, name: str) -> pd.Series:

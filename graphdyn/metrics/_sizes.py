@@ -10,7 +10,8 @@ from .. import _checks
 from .._errors import InputError
 from .._running.run import Run
 from .._system.data import check_order_is_plain, frozen, per_node
-from ._signal import Signal, blocks, checked_run, chords, over_time, signal, wrapped
+from ._arithmetic import blocks, gap_sums, wrapped
+from ._signal import Signal, checked_run, over_time, signal
 
 
 def amplitude(run: Run, variable: str | None = None, *, nodes: Iterable[Any] | None = None) -> float:
@@ -24,7 +25,7 @@ def amplitude(run: Run, variable: str | None = None, *, nodes: Iterable[Any] | N
     2.0
     """
     x = signal(run, variable, nodes)
-    parts = (wrapped(x.values[rows]) if x.is_angle else x.values[rows] for rows in blocks(x.values))
+    parts = (wrapped(x.values[block]) if x.is_angle else x.values[block] for block in blocks(x.values))
     return max(float(np.abs(part).max()) for part in parts)
 
 
@@ -99,11 +100,7 @@ def deviation(
     for name in given if variable is None else [variable]:
         x = signal(run, name, nodes)
         _checks.known(name, given, "a variable of other")
-        reference = np.broadcast_to(_reference(x, other, given[name]), x.values.shape)
-        for rows in blocks(x.values):
-            gaps = x.values[rows] - reference[rows]
-            for part in chords(gaps) if x.is_angle else [gaps]:
-                squares[rows] += np.einsum("ij,ij->i", part, part)
+        squares += gap_sums(x.values, _reference(x, other, given[name]), x.is_angle).squares
         count += len(x.nodes)
     return over_time(run, np.sqrt(squares / count), "deviation")
 

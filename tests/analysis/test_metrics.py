@@ -13,6 +13,7 @@ from hypothesis.extra.numpy import arrays
 import graphdyn as gd
 import topologies as tp
 from graphdyn import metrics
+from graphdyn.metrics._arithmetic import chords
 
 
 @gd.model
@@ -83,14 +84,25 @@ def test_tiny_distances_keep_their_digits(model):
     assert 0 < metrics.rms_distance(run) < 1e-11
 
 
-def test_a_run_of_many_blocks():
-    values = np.random.default_rng(1).normal(size=(900, 100))
-    run = recorded(values)
-    assert metrics.rms_distance(run, relative=False) == pytest.approx(off_diagonal_rms(all_pairs(values)))
+@pytest.mark.parametrize("shape", [(900, 100), (3, 40_000)])
+def test_a_run_of_many_blocks(shape):
+    values = np.random.default_rng(1).normal(size=shape)
+    run, dials = recorded(values), recorded(values, dial)
+    for measured, points in (run, values), (dials, np.exp(1j * values)):
+        expected = np.sqrt(2 * points.var(axis=1, ddof=1).mean())
+        assert metrics.rms_distance(measured, relative=False) == pytest.approx(expected)
+        some = metrics.rms_distance_matrix(measured, relative=False, nodes=range(100))
+        np.testing.assert_allclose(some, all_pairs(points[:, :100]), atol=1e-12)
     assert metrics.amplitude(run) == abs(values).max()
     np.testing.assert_allclose(metrics.deviation(run, 0), np.sqrt((values**2).mean(axis=1)))
-    expected = abs(np.exp(1j * values).mean(axis=1))
-    np.testing.assert_allclose(metrics.order_parameter(recorded(values, dial)), expected)
+    np.testing.assert_allclose(metrics.order_parameter(dials), abs(np.exp(1j * values).mean(axis=1)))
+
+
+def test_chords_agree_with_numpy_to_rounding():
+    angles = np.r_[np.linspace(-np.pi, np.pi, 10_001), np.geomspace(1e-100, 1, 100)]
+    versine, sine = chords(angles)
+    np.testing.assert_allclose(versine, 2 * np.sin(angles / 2) ** 2, rtol=2e-15)
+    assert (abs(sine - np.sin(angles)) <= 2e-15 * abs(angles)).all()
 
 
 @pytest.mark.parametrize("options", [{}, {"rtol": 1e-3}, {"rtol": 1e-10}, {"dt": 0.1}])
@@ -176,6 +188,18 @@ def test_clusters_recover_planted_groups(groups):
     run = recorded(NOISE[:, groups] + 1e-4 * np.arange(len(groups)))
     expected = [{k for k, group in enumerate(groups) if group == g} for g in dict.fromkeys(groups)]
     assert metrics.clusters(run) == expected
+
+
+@pytest.mark.parametrize("tolerance", [1e-3, 0.03, 0.3, 3])
+def test_clusters_of_crowds_and_stragglers_follow_the_rule(tolerance):
+    rng = np.random.default_rng(2)
+    values = rng.normal(size=(12, 3))[:, rng.integers(3, size=400)]
+    values += rng.normal(size=values.shape) * rng.choice([0, 0.02, 0.2, 1], 400)
+    distances, free, expected = all_pairs(values[6:]), list(range(400)), []
+    while free:
+        expected.append({node for node in free if distances[free[0], node] <= tolerance})
+        free = [node for node in free if node not in expected[-1]]
+    assert metrics.clusters(recorded(values), tolerance=tolerance, relative=False) == expected
 
 
 def test_clusters_do_not_chain():
