@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 demo: .venv/has-test
 	$(BIN)/graphdyn wta studies/data/devoe-4x4.csv --tau 0.0002 --centred --trials 500 --seed 1 --plot demo.png
@@ -14,9 +14,12 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Each script prints its table and fails if it misses a target; the others still run.
+docs: .venv/has-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/manual
+
+# Rewrites the table in docs/speed.md. CASES=million picks groups or cases.
 bench: .venv/has-bench
-	@missed=0; for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || missed=1; done; exit $$missed
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks $(CASES)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

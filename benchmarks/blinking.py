@@ -1,76 +1,85 @@
-"""Time blinking winner-take-all trials beside JAX and a plain Numba loop, all with Heun's method."""
+"""Blinking networks, and the winner-take-all functions."""
 
-import multiprocessing
-import resource
-import sys
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import _peers
-import llvmlite.binding
 import numpy as np
-from _timing import Report, best_times
 
 import graphdyn as gd
 import topologies as tp
 
+from ._harness import Job, Rows, case, compare, figure, peak_megabytes, timed, versus
+from ._systems import DATA, blinking_cells, end, ends, uniform
+from ._table import has_avx512
+from .peers import blinking as peers
+
 TAU = 1e-4
-HAS_AVX512 = llvmlite.binding.get_host_cpu_features().get("avx512f", False)
+HEUN = {"method": "heun", "dt": TAU}
 SIZES = {4: (5000, 256), 7: (2000, 96), 10: (1000, 64)}  # side: intervals, trials
-DATA = Path(__file__).parents[1] / "studies" / "data"
 
 
-def trials(values: np.ndarray, p: float, intervals: int, count: int, **stepping: Any) -> Callable[[], Any]:
-    n, local = values.size, tp.lattice(*values.shape)
-    network = gd.Network(
-        gd.models.cnn_cell(feedback=(n + 4) / (n + 2), bias=-(n * n - 6) / (n + 2)),
-        gd.Fixed(local, gd.couplings.saturated(strength=-1)),
-        gd.Blinking(tp.complement(local), gd.couplings.saturated(strength=-1 / p), p=p, tau=TAU),
-    )
-    measure = {"winner": lambda run: run.states[-1].argmax()}
-    options = dict(t_end=intervals * TAU, samples=1, x0=values.ravel(), seed=1, progress=False, **stepping)
-    return lambda: gd.sweep(network, trials=count, measure=measure, **options)
+def _trials(values: np.ndarray, p: float, intervals: int, count: int, **stepping: Any) -> Job:
+    network = blinking_cells(len(values), p, TAU)
+    return ends(network, None, intervals * TAU, trials=count, x0=values.ravel(), seed=1, **stepping)
 
 
-def large_ring(p: float) -> tuple[float, float]:
-    """Return the seconds for 100 intervals on 100,000 nodes, and this process's peak megabytes."""
-    ring, coupling = tp.ring(100_000), gd.couplings.diffusive("x")
-    shortcuts = gd.Blinking(tp.complement(ring), coupling, p=p, tau=0.01)
-    network = gd.Network(gd.models.lorenz(), gd.Fixed(ring, coupling), shortcuts)
-    (seconds,) = best_times(lambda: gd.simulate(network, t_end=1, dt=0.01, samples=1, seed=1), repeats=1)
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
+def _assert_same_mean(ours: np.ndarray, theirs: np.ndarray) -> None:
+    """The sides draw different switches, so each cell's mean must agree to within six standard errors."""
+    error = np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / len(ours))
+    np.testing.assert_array_less(np.abs(ours.mean(axis=0) - theirs.mean(axis=0)), 6 * error)
 
 
-def main() -> int:
-    report, rng, heun = Report(), np.random.default_rng(0), {"method": "heun", "dt": TAU}
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        (seconds, megabytes), (denser, _) = fresh.map(large_ring, [2e-5, 2e-4])
-    report.at_most(f"100,000 nodes at p = 2e-5 ({seconds:.2f} s): peak memory", megabytes, 500, "MB")
-    report.at_most("  ten times the edges on: time", denser / seconds, 10, "x")
+@case
+def trials() -> Rows:
+    is_wide = has_avx512()
     for side, size in SIZES.items():
-        values = rng.random((side, side))
+        values = np.random.default_rng(side).random((side, side))
         for p in (0.3, 0.1, 0.04, 0.01, 0.001):
-            ours, loop = best_times(
-                trials(values, p, *size, **heun), _peers.blinking_numba(values, p, TAU, *size)
-            )
-            report.at_least(
-                f"{side}x{side}, p = {p}, beside Numba", ours, loop, 4 if HAS_AVX512 and p >= 0.1 else 1.5
-            )
-        ours, jax = best_times(
-            trials(values, 0.1, *size, **heun), _peers.blinking_jax(values, 0.1, TAU, *size), repeats=2
+            rivals = [("Numba", peers.in_numba, 4 if is_wide and p >= 0.1 else 1.5)]
+            for name, peer, target in rivals + [("JAX", peers.in_jax, 20 if is_wide else 1)] * (p == 0.1):
+                ours, theirs = timed(_trials(values, p, *size, **HEUN), peer(values, p, TAU, *size), calls=2)
+                _assert_same_mean(ours.result[..., 0], theirs.result)
+                work = f"{side}×{side} cells, p = {p}: {size[1]} trials of {size[0]:,} Heun steps"
+                yield versus(work, ours, {name: theirs}, faster=target)
+
+
+@case
+def controlled() -> Rows:
+    for side, *size in [(4, 100_000, 32), (10, 20_000, 16)]:
+        job = partial(_trials, tp.read_numbers(DATA / f"devoe-{side}x{side}.csv"), 0.1, *size)
+        work = f"Devoe's {side}×{side} under error control"
+        yield compare(work, job(), {"Heun steps": job(**HEUN)}, faster=1 / 3, calls=2)
+
+
+@case
+def large_ring() -> Rows:
+    ring, link = tp.ring(100_000), gd.couplings.diffusive("x")
+
+    def job(p: float) -> Job:
+        shortcuts = gd.Blinking(tp.complement(ring), link, p=p, tau=0.01)
+        return end(gd.Network(gd.models.lorenz(), gd.Fixed(ring, link), shortcuts), 1, dt=0.01, seed=1)
+
+    (sparse,) = timed(job(2e-5), calls=2)
+    yield versus("100 intervals on 100,000 nodes, all other pairs at p = 2e-5", sparse, {})
+    yield figure("the whole process's peak", peak_megabytes(), " MB", at_most=500)
+    yield versus("ten times the edges on", *timed(job(2e-4), calls=1), {"that": sparse}, faster=0.1)
+
+
+@case
+def wta() -> Rows:
+    for side, within in [(4, None), (512, 20)]:
+        values = uniform((side, side))
+        find, peer = partial(gd.wta.find, values), {"`argmax`": values.argmax}
+        yield compare(f"`find`, {side}×{side}", find, peer, within=within, calls=1)
+    for side, count in [(4, 256), (10, 16)]:
+        values = np.random.default_rng(side).random((side, side))
+        network = gd.wta.network(values.shape, 1e-3)
+        rate = partial(gd.wta.misclassification, values, 1e-3, count, seed=1, progress=False)
+        peer = {"a bare `sweep`": ends(network, None, 10, trials=count, x0=values.ravel(), seed=1)}
+        yield compare(f"`misclassification`, {side}×{side}, {count} trials, tau = 0.001", rate, peer, calls=2)
+        simulate = partial(gd.simulate, network, 1, seed=1)
+        yield compare(
+            "`active_edges` over 1,000 intervals", partial(simulate().active_edges, -1), {"the run": simulate}
         )
-        report.at_least(f"{side}x{side}, p = 0.1, beside JAX", ours, jax, 20 if HAS_AVX512 else 1)
-    for name, intervals, count in [("4x4", 100_000, 32), ("10x10", 50_000, 16)]:
-        values = tp.read_numbers(DATA / f"devoe-{name}.csv")
-        jobs = (trials(values, 0.1, intervals, count, **stepping) for stepping in ({}, heun))
-        controlled, fixed = best_times(*jobs, repeats=1)
-        report.at_most(f"Devoe's {name}: error control over fixed steps", controlled / fixed, 3, "x")
-    return int(report.missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    search = partial(gd.wta.slowest_switching, [[0.1, 0.9], [0.4, 0.2]], 0.1, 200, seed=1, progress=False)
+    yield compare("`slowest_switching`, 2×2", search, {}, calls=2)
