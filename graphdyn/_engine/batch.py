@@ -55,9 +55,8 @@ class Batch:
         threads: int = 1,
     ) -> None:
         problem, schedule, runs = problems[0], schedules[0], len(problems)
-        self.settings = np.hstack(
-            [[each.settings for each in schedules], [each.settings for each in problems]]
-        )
+        columns = [each.settings for each in schedules], [each.settings for each in problems]
+        self.settings = np.concatenate(columns, axis=1)
         self.settings[:, c.RUN], self.settings[:, c.LIMIT] = np.arange(runs), limit
         for position in problem.system.switching:
             self.settings[:, problem.clock_rows[position] + c.KEY] = layer_keys(seeds, position)

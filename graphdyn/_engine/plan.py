@@ -5,9 +5,10 @@ the slopes from the state and those sums. A coupling that does not split has an 
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 from sympy import Pow, S, Symbol
 
@@ -60,6 +61,12 @@ class Plan:
     layers: tuple[LayerPlan, ...]
     slopes: Generated
     events: tuple[Generated, ...]
+
+    @cached_property
+    def constants(self) -> tuple[list[Callable[..., Any]], ...]:
+        """The functions from the parameters' values to the scalars, the fields and the edge factors."""
+        groups = self.scalars.values(), self.fields.values(), [layer.edge_factor for layer in self.layers]
+        return tuple([f.evaluator(expression) for expression in group] for group in groups)
 
 
 class _Planner:

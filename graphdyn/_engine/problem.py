@@ -11,7 +11,7 @@ import numpy as np
 from topologies._checks import MAX_EDGES
 
 from .._errors import InputError
-from .._system.functions import Expr, evaluator
+from .._system.functions import evaluator
 from .._system.layers import Blinking, Layer
 from .._system.system import System
 from .._system.timed_layers import Listing, Markov
@@ -77,27 +77,50 @@ class Problem:
                     "Rewrite it as one, or use fewer nodes."
                 )
         self.clock_rows = {k: c.ROWS + c.CLOCK_ROWS * j for j, k in enumerate(system.switching | delays)}
-        self.first_scalar_row = c.ROWS + c.CLOCK_ROWS * len(self.clock_rows)
-        with np.errstate(all="ignore"):
-            scalars = [self._constant(expression) for expression in self.plan.scalars.values()]
-            self.fields = np.empty((len(self.plan.fields), self.nodes))
-            for row, expression in enumerate(self.plan.fields.values()):
-                self.fields[row] = self._constant(expression)
-            self.edge_factors = [self._constant(layer.edge_factor) for layer in self.plan.layers]
         self._layouts: dict[tuple[int, bool], Layout] = {}
-        self.settings = np.concatenate(
-            [*(_clock(system.layers[k], delays.get(k, 0)) for k in self.clock_rows), scalars]
-        )
+        self.first_scalar_row = c.ROWS + c.CLOCK_ROWS * len(self.clock_rows)
+        self._take_values(system)
 
-    def _constant(self, expression: Expr) -> Any:
-        return evaluator(expression)(self.system.values)
+    @np.errstate(all="ignore")
+    def _take_values(self, system: System) -> None:
+        self.system, values = system, system.values
+        scalars, fields, factors = self.plan.constants
+        self.settings = np.array([evaluate(values) for evaluate in scalars], float)
+        if self.clock_rows:
+            clocks = [_clock(system.layers[k], system.delays.get(k, 0)) for k in self.clock_rows]
+            self.settings = np.concatenate([*clocks, self.settings])
+        self.fields = np.empty((len(fields), self.nodes))
+        for row, evaluate in enumerate(fields):
+            self.fields[row] = evaluate(values)
+        self.edge_factors = [evaluate(values) for evaluate in factors]
+
+    def varied(self, system: System) -> "Problem":
+        """Return the problem of a system that has these equations and nodes, and plain fixed layers.
+
+        That is much quicker where only its numbers differ, as they often do from row to row of a sweep.
+        """
+        old, count = self.system, len(system.equations.parameters)
+        kinds = [*map(type, system.values.values())]
+        if (
+            kinds != [*map(type, old.values.values())]
+            or np.ndarray in kinds[count:]
+            or any(members is not None for members in old.members + system.members)
+            or any(a.graph is not b.graph for a, b in zip(old.layers, system.layers, strict=True))
+        ):
+            return Problem(system)
+        twin = object.__new__(Problem)
+        vars(twin).update(vars(self), structure=self.structure)
+        twin._take_values(system)
+        return twin
 
     def singular_parameters(self) -> list[str]:
         """Return the parameters behind constants that are not finite, as after a division by zero."""
         expressions = [*self.plan.scalars.values(), *self.plan.fields.values()]
         expressions += [layer.edge_factor for layer in self.plan.layers]
         with np.errstate(all="ignore"):
-            singular = [each for each in expressions if not np.isfinite(self._constant(each)).all()]
+            singular = [
+                each for each in expressions if not np.isfinite(evaluator(each)(self.system.values)).all()
+            ]
         return sorted({self.system.name_of(symbol) for each in singular for symbol in each.free_symbols})
 
     def weights(self, position: int) -> np.ndarray | None:

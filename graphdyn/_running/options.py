@@ -12,6 +12,7 @@ from .._engine.methods import METHODS
 from .._engine.schedule import Schedule
 from .._engine.stiff import STIFF_METHODS
 from .._errors import InputError
+from .._system.layers import Fixed
 from .._system.noise import as_processes
 from .._system.support import check_supported
 from .network import Network
@@ -82,6 +83,23 @@ def make_job(network: Network, options: Mapping[str, Any], point: Mapping[str, A
         start = np.where(np.isnan(start), history_at(history, network, 0.0), start)
     past = past_of(x0, history, network, schedule) if system.delays else None
     return Job(network, schedule, start, stop, point or {}, links, past)
+
+
+def varied_job(job: Job, network: Network, point: Mapping[str, Any]) -> Job | None:
+    """Return the job that the same options make of another network, if that is sure to differ in no more."""
+    old, new = job.network._system, network._system
+    if (
+        new.equations is old.equations
+        and new.model.variables == old.model.variables
+        and not any(x.watches or x.model.noises or x.model.kinds for x in (old, new))
+        and job.link_start is None
+        and all(type(layer) is Fixed and layer.delay is None for layer in old.layers + new.layers)
+        and (new.model.angles, new.tangents) == (old.model.angles, old.tangents)
+        and (new.nodes.is_(old.nodes) or new.nodes.equals(old.nodes))
+    ):
+        network._problem = job.network._problem.varied(new)
+        return Job(network, job.schedule, job.start, job.stop, point)
+    return None
 
 
 def _noisy(network: Network, options: Mapping[str, Any]) -> tuple[Network, Mapping[str, Any]]:

@@ -1,6 +1,7 @@
 """Making each row's job from a sweep's `build` and options, some of which are functions of swept names."""
 
 import inspect
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from .. import _checks
 from .._errors import InputError
 from .._running.network import Network, as_network
-from .._running.options import DEFAULTS, Job, check_recording_fits, make_job
+from .._running.options import DEFAULTS, Job, check_recording_fits, make_job, varied_job
 from .._system.parts import Model
 
 _RESERVED = ("trial", "seed", "status", "reason", "rng")
@@ -68,11 +69,13 @@ class Recipe:
             raise InputError("sweep needs t_end=, the time at which each run ends.")
         self.is_random = "rng" in used
         self._last: dict[str, tuple[list[Any], Any]] = {}
+        self._varies_build_alone = self._functions.keys() == {"build"} and not self._swept
+        self._pattern: Job | None = None
 
     def _value(self, key: str, offered: Mapping[str, Any]) -> Any:
         arguments = [offered[name] for name in self._asked[key]]
         last = self._last.get(key)
-        if last is None or any(a is not b for a, b in zip(arguments, last[0], strict=True)):
+        if last is None or any(map(operator.is_not, arguments, last[0])):
             value = self._functions[key](**dict(zip(self._asked[key], arguments, strict=True)))
             last = self._last[key] = (
                 arguments,
@@ -84,11 +87,14 @@ class Recipe:
         """Return the job of one row. `carried` is a state to start from, in place of x0 and history."""
         # One generator serves build and then the options, so that what they draw is independent.
         offered = {**point, "rng": np.random.default_rng(seed)} if self.is_random else point
-        options = self.given | {option: point[name] for option, name in self._swept.items()}
-        options |= {key: self._value(key, offered) for key in self._functions}
-        network: Network = options["build"]
+        made = {key: self._value(key, offered) for key in self._functions}
+        if self._pattern and carried is None and (job := varied_job(self._pattern, made["build"], point)):
+            self._pattern = job
+            return job
+        options = self.given | {option: point[name] for option, name in self._swept.items()} | made
         if carried is not None:
             options |= {"x0": carried, "history": None}
-        job = make_job(network, options, point)
+        job = make_job(options["build"], options, point)
         check_recording_fits(job)
+        self._pattern = job if self._varies_build_alone and carried is None else None
         return job

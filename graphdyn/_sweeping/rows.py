@@ -44,7 +44,7 @@ class Rows:
                         raise
                     if grid.carry is not None:
                         check_supported("carry", job.network._system)
-                    self.can_differ = self.can_differ or _is_random(job)
+                    self.can_differ = self.can_differ or (trials > 1 and _is_random(job))
                 yield Row(number, job, seed)
 
     def carry_on(self, finals: Mapping[int, pd.DataFrame]) -> None:

@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any
@@ -14,6 +15,7 @@ from .executors import Remote
 from .measuring import Keep, Measurer, Outcome, Row
 
 _POLL_SECONDS = 0.2
+_HANDOVER_SECONDS = 1e-5  # lets waiting workers have the interpreter now, and not in 5 ms
 _MOST_ROWS, _MOST_SHIPPED_ROWS = 512, 8192
 _PACED_SECONDS = 0.7  # for one batch, whose runs cannot be stored or shown until it ends
 
@@ -68,6 +70,7 @@ class Workers:
             future = self._remote.submit(batch) if self._remote else self._pool.submit(self._work, batch)
             self._pending.add(future)
             future.add_done_callback(self._receive)
+            time.sleep(_HANDOVER_SECONDS)
             while len(self._pending) > 2 * self._count() or not self._ended.empty():
                 yield from self._collect()
         while self._pending:

@@ -5,7 +5,7 @@ Symbols are named by position (x0, p1, c2_0), so that no text of the user's reac
 
 import inspect
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -20,10 +20,12 @@ from .._errors import InputError, TraceError
 from .functions import KINKED, Expr
 from .numpy_rules import UFUNCS, constant
 from .parts import REQUIRED, Coupling, Model
+from .sealed import all_it_reads
 from .tracer import Entry, Tracer, position_of
 
 TIME = Symbol("t")
 _SOURCE = "source_"
+_MOST_KEPT = 256
 
 
 def at_source(symbol: Symbol) -> Symbol:
@@ -59,6 +61,17 @@ class Equations:
     parameters: tuple[Symbol, ...]
     slopes: tuple[Expr, ...]
     links: tuple[Link, ...]
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A hash holds in one process only.
+        return Equations, (self.variables, self.parameters, self.slopes, self.links)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.variables, self.parameters, self.slopes, self.links))
 
     @property
     def expressions(self) -> list[Expr]:
@@ -200,7 +213,7 @@ def _record_coupling(coupling: Coupling, position: int, model: Model) -> Recordi
     return Recording(coupling.name, len(coupling.parameters), tuple(tape), inputs)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=_MOST_KEPT)
 def _results(recording: Recording) -> tuple[tuple[Symbol, Expr], ...]:
     made: list[Expr] = []
     for name, *args in recording.tape:
@@ -219,26 +232,44 @@ def _link(position: int, recording: Recording) -> Link:
     return Link(parameters, tuple(results.items()), tuple(own), tuple(own.values()))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=_MOST_KEPT)
 def _equations(model: Recording, *couplings: Recording) -> Equations:
     variables, slopes = zip(*_results(model), strict=True)
     links = tuple(_link(k, each) for k, each in enumerate(couplings))
     return Equations(variables, sympy.symbols(f"p:{model.parameters}"), slopes, links)
 
 
+def _record(model: Model, couplings: Sequence[Coupling]) -> list[Recording]:
+    return [_record_model(model), *(_record_coupling(each, k, model) for k, each in enumerate(couplings))]
+
+
+def _seal(part: Model | Coupling) -> Hashable | None:
+    """Return all that decides a part's recording, if that is known without calling it."""
+    reads, values = all_it_reads(part.function), part._values
+    if reads is None or id(REQUIRED) in map(id, values.values()):
+        return None
+    return reads, part.variables, *values
+
+
+_by_seals: dict[Hashable, Equations] = {}
+
+
 def trace(model: Model, couplings: Sequence[Coupling]) -> Equations:
     """Return the equations of a model under one coupling for each layer."""
-
-    def record() -> list[Recording]:
-        return [_record_model(model), *(_record_coupling(each, k, model) for k, each in enumerate(couplings))]
-
-    recordings, known = record(), _equations.cache_info().misses
+    seals = _seal(model), *map(_seal, couplings)
+    if equations := _by_seals.get(seals):
+        return equations
+    recordings, known = _record(model, couplings), _equations.cache_info().misses
     equations = _equations(*recordings)
     if _equations.cache_info().misses > known:  # new equations, as those that hold a random number always are
-        for first, second in zip(recordings, record(), strict=True):
+        for first, second in zip(recordings, _record(model, couplings), strict=True):
             if first != second:
                 raise TraceError(
                     f"{first.name} gives other equations each time it is called, so it draws random numbers "
                     "or keeps a state. Use the option noise=, or pass fixed random values as a parameter."
                 )
+    if None not in seals:
+        if len(_by_seals) >= _MOST_KEPT:
+            _by_seals.clear()
+        _by_seals[seals] = equations
     return equations

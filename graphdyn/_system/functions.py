@@ -100,7 +100,7 @@ def evaluator(expression: Expr) -> Callable[[Mapping[sympy.Symbol, Any]], Any]:
     args = [evaluator(arg) for arg in expression.args]
     if expression.is_Add or expression.is_Mul:
         join = operator.add if expression.is_Add else operator.mul
-        return lambda values: reduce(join, [arg(values) for arg in args])
+        return reduce(lambda a, b: lambda values: join(a(values), b(values)), args)
     function = np.power if expression.is_Pow else type(expression).numeric
     return lambda values: 1.0 * function(*[arg(values) for arg in args])
 

@@ -26,7 +26,8 @@ class Layer:
                 f"coupling must be a coupling, not {coupling!r}. Call a built-in one, as in "
                 "gd.couplings.diffusive('x'), or decorate your function with @gd.coupling."
             )
-        vars(self).update(graph=tp.as_topology(graph), coupling=coupling)
+        graph = graph if isinstance(graph, tp.Topology) else tp.as_topology(graph)
+        vars(self).update(graph=graph, coupling=coupling)
         if delay is not None:
             vars(self).update(delay=frozen("delay", delay))
 

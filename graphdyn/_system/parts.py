@@ -40,12 +40,13 @@ class _Part:
             raise InputError(
                 f"{self.name} takes its parameters by keyword, as in {self.name}({example}=...)."
             )
-        for name in values:
-            _checks.known(name, self._values, f"a parameter of {self.name}")
+        given = self._values.copy()
+        for name, value in values.items():
+            if name not in given:
+                _checks.known(name, given, f"a parameter of {self.name}")
+            given[name] = frozen(name, value)
         copy = object.__new__(type(self))  # `dataclasses.replace` is slow enough to show in a sweep
-        vars(copy).update(
-            vars(self), _values=self._values | {name: frozen(name, v) for name, v in values.items()}
-        )
+        vars(copy).update(vars(self), _values=given)
         return copy
 
     def __repr__(self) -> str:

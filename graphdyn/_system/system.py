@@ -53,7 +53,7 @@ class System:
     tangents: Tangents | None = None
     watches: tuple[Watch, ...] = ()
 
-    @cached_property
+    @property
     def switching(self) -> dict[int, Layer]:
         """The layers that are not fixed, by position."""
         return {k: layer for k, layer in enumerate(self.layers) if not isinstance(layer, Fixed)}
@@ -62,6 +62,8 @@ class System:
     def delays(self) -> dict[int, Any]:
         """The delay of each layer that has one: a float, or an array by arc."""
         given = {k: x for k, x in enumerate(self.layers) if x.delay is not None}
+        if not given:
+            return {}
         delays = {k: per_arc("delay", x.delay, x.graph, self.nodes) for k, x in given.items()}
         if any(np.min(delay, initial=0) < 0 for delay in delays.values()):
             raise InputError("delay must not be negative: a link cannot act on the past.")

@@ -1,0 +1,51 @@
+"""Telling when a function must give the same equations as before, so that a sweep need not trace it again."""
+
+import dis
+import itertools
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+
+from .numpy_rules import UFUNCS
+
+_PURE_IN_NUMPY = {*UFUNCS, "abs", "clip", "where", "pi", "e"}
+_PLAIN = {float, int, str, np.float64}
+_REACHING_OUT = ("IMPORT", "STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF", "MAKE_FUNCTION")
+
+
+@lru_cache(maxsize=256)
+def _globals_used(code: CodeType) -> tuple[set[str], list[str]] | None:
+    """Return the globals that must be NumPy, and the others. None if the code could reach any further."""
+    as_numpy, others = set(), []
+    for step, following in itertools.pairwise(dis.get_instructions(code)):
+        if step.opname.startswith(_REACHING_OUT):
+            return None
+        if step.opname == "LOAD_GLOBAL":
+            if following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval in _PURE_IN_NUMPY:
+                as_numpy.add(step.argval)
+            else:
+                others.append(step.argval)
+    return as_numpy, others
+
+
+def all_it_reads(function: Callable[..., Any]) -> Hashable | None:
+    """Return a function's code with every outside value that it reads, if those are plain numbers or text.
+
+    For any other, such as one that calls a helper or reads an array, return None.
+    """
+    values: list[Any] = []
+    if type(function) is partial and not function.keywords:
+        function, values = function.func, [*function.args]
+    if type(function) is not FunctionType or not (used := _globals_used(function.__code__)):
+        return None
+    outside = function.__globals__.get
+    try:
+        values += [*map(outside, used[1]), *[cell.cell_contents for cell in function.__closure__ or ()]]
+    except ValueError:  # a name of the enclosing function that has no value yet
+        return None
+    if _PLAIN.issuperset(map(type, values)) and all(outside(name) is np for name in used[0]):
+        return function.__code__, *values
+    return None
