@@ -7,7 +7,9 @@ import scipy.sparse
 
 from .calls import GRAIN
 from .kernels.lanes import WIDTH
-from .kernels.sums import GROUP
+from .kernels.sums import GROUP, LOOK_AHEAD
+
+_CACHED_GRAINS = 2**16 // GRAIN  # an arc that spans no more finds its source in the cache
 
 
 class Layout(NamedTuple):
@@ -73,11 +75,13 @@ def lay_out(
     rows, firsts = rows[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
     matrix = matrix[rows]
     runs = [degrees[rows[firsts]], np.diff(firsts, append=len(rows)), firsts, matrix.indptr[firsts]]
+    padded = np.concatenate([matrix.indices, np.zeros(LOOK_AHEAD, np.int32)], dtype=np.int32)
     by_row = (
         np.searchsorted(rows[firsts] // GRAIN, np.arange(grains + 1)),
         np.column_stack(runs).ravel(),
         rows.astype(np.int32),
-        matrix.indices.astype(np.int32, copy=False),
+        padded,
         None if weights is None else matrix.data,
+        padded[LOOK_AHEAD:] if reach > _CACHED_GRAINS else None,
     )
     return Layout(stencils, by_row, grains, reach, matrix.nnz)

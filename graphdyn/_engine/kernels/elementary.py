@@ -6,6 +6,8 @@ series here, good to a few units in the last place. The rare ones do call the li
 
 import math
 
+import numpy as np
+
 from .lanes import (
     WIDTH,
     Vector,
@@ -32,13 +34,27 @@ _library_log, _library_power = from_c_library("log"), from_c_library("pow", 2)
 # Adding this rounds a float to a whole number, which is then in the low bits of the sum.
 _ROUNDER = 1.5 * 2.0**52
 # What the floats math.pi and math.log(2) lack of the true constants.
-_PI_REST, _PI_LAST, _LN2_REST = 1.2246467991473532e-16, -2.9947698097183397e-33, 2.3190468138462996e-17
+_PI_REST, _LN2_REST = 1.2246467991473532e-16, 2.3190468138462996e-17
 _LN2 = math.log(2)
 _SMALLEST_NORMAL = 2.0**-1022
 _ONE_BITS, _ROOT_HALF_BITS, _SIGN_BIT = 0x3FF0000000000000, 0x3FE6A09E667F3BCD, 1 << 63
 
-_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, 0, -1))
-_EXPONENTIAL = tuple(1 / math.factorial(k) for k in range(13, 1, -1))
+
+def _shortened(series: list[float], low: float, high: float, terms: int) -> tuple[float, ...]:
+    """Return the polynomial of fewer terms that is all but closest to a series on an interval (Chebyshev)."""
+    for degree in range(len(series) - 1, terms - 1, -1):
+        wave = np.polynomial.Chebyshev.basis(degree, [low, high]).convert(kind=np.polynomial.Polynomial).coef
+        series = [
+            each - series[degree] * part / wave[degree]
+            for each, part in zip(series[:degree], wave, strict=False)
+        ]
+    return tuple(map(float, series))
+
+
+# Each starts at the lowest power. They are what follows x in sin(x), 1 in cos(x), and 1 + x in exp(x).
+_SINE = _shortened([(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 13)], 0, (math.pi / 2) ** 2, 8)
+_COSINE = _shortened([(-1) ** k / math.factorial(2 * k) for k in range(1, 13)], 0, (math.pi / 2) ** 2, 8)
+_EXPONENTIAL = _shortened([1 / math.factorial(k) for k in range(2, 16)], -_LN2 / 2, _LN2 / 2, 11)
 _ARCTANH = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
 
 
@@ -78,27 +94,38 @@ def _polynomial(coefficients: tuple[float, ...], x: Vector) -> Vector:
 
 
 @inlined
-def _wave(x: Vector, offset: float) -> Vector:
-    """Return sin(x + offset pi), reduced to a quarter turn either side of a zero."""
-    shifted = fma(x, 1 / math.pi, offset) + _ROUNDER
-    turns = (shifted - _ROUNDER) - offset
-    rest = fma(turns, -_PI_LAST, fma(turns, -_PI_REST, fma(turns, -math.pi, x)))
-    square = rest * rest
-    sine = fma(rest * square, _polynomial(_SINE, square), rest)
-    sine = maximum(minimum(sine, 1.0), -1.0)
-    return from_bits(to_bits(sine) ^ (to_bits(shifted) << 63))
+def _eight_terms(c: tuple[float, ...], x: Vector) -> Vector:
+    """Return the start of a polynomial by Estrin's scheme, whose steps need not wait for each other."""
+    square = x * x
+    low = fma(fma(x, c[3], c[2]), square, fma(x, c[1], c[0]))
+    return fma(fma(fma(x, c[7], c[6]), square, fma(x, c[5], c[4])), square * square, low)
+
+
+@inlined
+def _half_turns(x: Vector) -> tuple[Vector, Vector]:
+    """Return what is left of x after the nearest multiple of pi, and a sign bit if that multiple is odd."""
+    shifted = fma(x, 1 / math.pi, _ROUNDER)
+    turns = shifted - _ROUNDER
+    return fma(turns, -_PI_REST, fma(turns, -math.pi, x)), to_bits(shifted) << 63
+
+
+@inlined
+def _signed(wave: Vector, sign: Vector) -> Vector:
+    return from_bits(to_bits(maximum(minimum(wave, 1.0), -1.0)) ^ sign)
 
 
 @inlined
 def sin(x: Vector) -> Vector:
     """Return the sine."""
-    return _wave(x, 0.0)
+    rest, sign = _half_turns(x)
+    return _signed(fma(rest * (rest * rest), _eight_terms(_SINE, rest * rest), rest), sign)
 
 
 @inlined
 def cos(x: Vector) -> Vector:
-    """Return the cosine."""
-    return _wave(x, 0.5)
+    """Return the cosine, to a few units in the last place of 1. Beside the sine of x, half of it is free."""
+    rest, sign = _half_turns(x)
+    return _signed(fma(rest * rest, _eight_terms(_COSINE, rest * rest), 1.0), sign)
 
 
 @inlined
@@ -106,7 +133,9 @@ def _split_exponential(x: Vector) -> tuple[Vector, Vector]:
     """Return a whole k and a small q with exp(x) = 2**k (1 + q)."""
     k = fma(x, 1 / _LN2, _ROUNDER) - _ROUNDER
     rest = fma(k, -_LN2_REST, fma(k, -_LN2, x))
-    return k, fma(rest * rest, _polynomial(_EXPONENTIAL, rest), rest)
+    square, c = rest * rest, _EXPONENTIAL
+    high = fma(square, c[10], fma(rest, c[9], c[8]))
+    return k, fma(square, fma(high, (square * square) * (square * square), _eight_terms(c, rest)), rest)
 
 
 @inlined

@@ -245,6 +245,20 @@ def add_at(_: Any, sums: Any, index: Any, vector: Any) -> Any:
     return types.none(sums, index, vector), generate
 
 
+@intrinsic
+def prefetch(_: Any, values: Any, index: Any) -> Any:
+    """Ask for `values[index]` to be brought into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])  # to read, and keep, as data
+        return context.get_dummy_value()
+
+    return types.none(values, types.intp), generate
+
+
 def _vector_at(builder: Any, numbers: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(numbers, [index]), Lanes("float").llvm.as_pointer())
 

@@ -11,6 +11,7 @@ from .lanes import (
     inlined,
     lane_of,
     load_from,
+    prefetch,
     splat,
     spread_top_bit,
     store_from,
@@ -19,6 +20,7 @@ from .lanes import (
 )
 
 GROUP = 4
+LOOK_AHEAD = 128  # arcs
 
 
 @inlined
@@ -88,17 +90,22 @@ def sum_fixed(
     targets: Numbers,
     sources: Numbers,
     weights: Numbers,
+    coming: Numbers,
 ) -> None:
     """Sum over a listed graph, whose targets come in runs of equal in-degree, `GROUP` at a time.
 
     Each row of `runs` has the degree, the count of targets, and where they and their arcs start. With
-    `second`, the values are pairs, and it gets the other sum.
+    `second`, the values are pairs, and it gets the other sum. In a graph too large for the cache,
+    `coming` holds the sources from `LOOK_AHEAD` arcs on, whose values are fetched early.
     """
     for run in range(grains[begin], grains[end]):
         degree, count, row, first = runs[4 * run], runs[4 * run + 1], runs[4 * run + 2], runs[4 * run + 3]
         for _ in range(count // GROUP):
             s0 = s1 = s2 = s3 = zero(values)
             for arc in range(first, first + degree):
+                if coming is not None:
+                    for k in range(GROUP):
+                        prefetch(values, coming[first + (arc - first) * GROUP + k])
                 s0 = _add(s0, values[sources[arc]], weights, arc)
                 s1 = _add(s1, values[sources[arc + degree]], weights, arc + degree)
                 s2 = _add(s2, values[sources[arc + 2 * degree]], weights, arc + 2 * degree)
@@ -111,6 +118,8 @@ def sum_fixed(
         for _ in range(count % GROUP):
             total = zero(values)
             for arc in range(first, first + degree):
+                if coming is not None:
+                    prefetch(values, coming[arc])
                 total = _add(total, values[sources[arc]], weights, arc)
             _put(sums, second, targets[row], total)
             row, first = row + 1, first + degree
