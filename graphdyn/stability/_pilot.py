@@ -19,8 +19,8 @@ from .._system.functions import Expr
 from .._system.system import System
 
 _LENGTH, _SAMPLES = 300, 33  # in units of the time scale at the start
-_LOOKS, _RISES = 129, 4  # at a run that may escape, and how many in a row must find it larger
-_LARGER, _FASTER = 1e6, 1e3  # than at the start, in a run that has escaped
+_LOOKS, _RISE = 129, 1.05  # at a run that may escape, and its growth from one to the next if it does
+_LARGER, _FASTER = 1e6, 30  # than at the start, in a run that has escaped
 _LONGER = 10  # than the first run, if that ends still growing
 
 
@@ -45,8 +45,8 @@ def _bounded_states(network: Network, t_end: float, looks: int, x0: Any, seed: i
     for part in stream(network, t_end, samples=looks, chunk=1, x0=x0, seed=seed):
         sizes.append(np.abs(part._samples).max())
         if (
-            sizes[-1] > _LARGER * max(sizes[0], box)
-            and (np.diff(sizes[-_RISES - 1 :]) > 0).all()
+            len(sizes) > 2  # the first rise may be the way to a distant attractor
+            and sizes[-1] > max(_LARGER * max(sizes[0], box), _RISE * sizes[-2])
             and fastest_rate(network._problem, list(part._samples)) > _FASTER * usable(network._fastest_rate)
         ):
             raise InputError(

@@ -226,8 +226,15 @@ def test_a_node_that_escapes_gets_no_exponent(seed):
 
 
 def test_a_late_escape_is_refused_before_the_scan():
-    with pytest.raises(gd.GraphdynError):
-        msf(models.rossler(a=0.4), diffusive("x"), seed=1)
+    creeping = gd.model(lambda x, y: (x / 100, -y * (1 + x / 1e5)))  # y's rate doubles only by t = 1,150
+    with pytest.raises(gd.InputError, match="escapes to infinity"):
+        msf(creeping, diffusive("x"), x0=[1, 1], seed=1)
+
+
+def test_a_distant_attractor_is_no_escape():
+    # x rests at 1e7, where the slope of its equation is -(1 + 3 * 20).
+    far = gd.model(lambda x: 21e7 - x - 20e7 * (x / 1e7) ** 3)
+    assert lyapunov(far, seed=1).exponents == pytest.approx([-61], rel=1e-3)
 
 
 def test_a_whole_networks_state_is_no_synchronous_start():
