@@ -6,6 +6,7 @@ processor, so a stale one can never be found.
 
 import atexit
 import contextlib
+import gc
 import hashlib
 import importlib.util
 import os
@@ -13,6 +14,7 @@ import shutil
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -68,12 +70,24 @@ def _discard(folder: Path, name: str) -> None:
             path.unlink()
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Numba makes so many objects that looking for cycles among them takes a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 @cache
 def compiled(source: str) -> Any:
     """Return the module's function `entry(arguments)` as machine code."""
     name = "graphdyn_" + hashlib.sha256(_environment() + source.encode()).hexdigest()[:32]
     folder = Path(os.environ.get("GRAPHDYN_CACHE") or platformdirs.user_cache_dir("graphdyn"))
-    with _lock:
+    with _lock, _collector_paused():
         try:
             return _compile_in(folder, name, source)
         except Exception:  # unpickling a damaged file can raise anything

@@ -12,6 +12,7 @@ from .._system.functions import Expr
 
 _HEADER = """\
 from math import inf, nan
+from numpy import int64
 from graphdyn._engine.kernels import elementary, lanes
 from graphdyn._engine.kernels.lanes import add_at, as_number, fma, invert, negate, pick, splat, where, zero
 from graphdyn._engine.kernels.lanes import WIDTH, flat
@@ -21,11 +22,10 @@ _INSTRUCTIONS = (f.absolute, f.floor, f.rint, f.sqrt)
 
 
 class Form(Enum):
-    """How a kernel that finds slopes takes the next stage. `weights[terms]` is the new slope's weight."""
+    """How a kernel that finds slopes takes the next stage. The new slope's weight is the last."""
 
-    ALONE = "ahead = base + h weight slope"
-    CHAINED = "one earlier slope is added to that, and with `weights[2]` to the slope that is stored"
-    SUMMED = "any number of earlier slopes are added"
+    SUMMED = "ahead = base + h times a weighted sum of the new slope and `terms` earlier ones"
+    CHAINED = "the same for at most one earlier slope, which may instead be carried into what is stored"
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +132,20 @@ def _factors(term: Expr) -> tuple[Expr, Expr] | None:
 
 
 _STAGE = "step, ahead, base, earlier, offsets, weights, terms"
+_PLAIN = "def kernel({names}):\n    {body}\n"
+# Numba types the loop once, and LLVM makes a copy without branches for each case.
+_BY_CASE = """\
+@lanes.inlined
+def loop(case, {names}):
+    {body}
+def kernel({names}):
+    if offsets[0] < 0:
+        loop(int64(0), {names})
+    elif terms == 0:
+        loop(int64(1), {names})
+    else:
+        loop(int64(2), {names})
+"""
 
 
 def _stage_lines(form: Form, slopes: Mapping[Symbol, str]) -> tuple[list[str], list[str]]:
@@ -139,33 +153,33 @@ def _stage_lines(form: Form, slopes: Mapping[Symbol, str]) -> tuple[list[str], l
 
     A slope is stored just before `ahead`, so one that is not wanted can be sent to the same place.
     """
-    rows = [(out, value, f"{row} * pitch + i") for row, (out, value) in enumerate(slopes.items())]
+
+    def each_row(statement: str) -> list[str]:
+        places = (f"{row} * pitch + i" for row in range(len(slopes)))
+        return [
+            statement.format(out=out, new=slopes[out], i=i) for out, i in zip(slopes, places, strict=True)
+        ]
+
     if form is Form.SUMMED:
-        before = ["h, newest = step[0], splat(flat(weights)[terms * WIDTH])"]
-        lines = [f"{out}_ = newest * {value}" for out, value, _ in rows]
-        lines += [
+        return ["h, newest = step[0], splat(flat(weights)[terms * WIDTH])"], [
+            *each_row("{out}_ = newest * {new}"),
             "for term in range(terms):",
             "    share, at = splat(flat(weights)[term * WIDTH]), offsets[term]",
+            *each_row("    {out}_ = fma(share, earlier[at + {i}], {out}_)"),
+            *each_row("{out}[i], ahead[{i}] = {new}, fma(h, {out}_, base[{i}])"),
         ]
-        lines += [f"    {out}_ = fma(share, earlier[at + {i}], {out}_)" for out, _, i in rows]
-        results = ["{value}, fma(h, {out}_, base[{i}])"]
-    elif form is Form.CHAINED:
-        before = ["older, newest = step[0] * weights[0], step[0] * weights[1]"]
-        before += ["carry, at = splat(flat(weights)[2 * WIDTH]), offsets[0]"]
-        lines = []
-        earlier = "earlier[at + {i}]"
-        results = [
-            f"fma(carry, {earlier}, {{value}})",
-            f"fma(older, {earlier}, fma(newest, {{value}}, base[{{i}}]))",
-        ]
-    else:
-        before, lines, results = (
-            ["newest = step[0] * weights[0]"],
-            [],
-            ["{value}, fma(newest, {value}, base[{i}])"],
-        )
-    statement = "{out}[i], ahead[{i}] = " + ", ".join(results)
-    return before, lines + [statement.format(out=out, value=value, i=i) for out, value, i in rows]
+    return ["share, newest, at = splat(flat(weights)[0]), step[0] * weights[1], offsets[0]"], [
+        "if case == 0:",
+        *each_row("    {out}[i], ahead[{i}] = {new}, fma(newest, {new}, base[{i}])"),
+        "elif case == 1:",
+        *each_row(
+            "    {out}[i], ahead[{i}] = fma(share, earlier[at + {i}], {new}), fma(newest, {new}, base[{i}])"
+        ),
+        "else:",
+        *each_row(
+            "    {out}[i], ahead[{i}] = {new}, fma(newest, fma(share, earlier[at + {i}], {new}), base[{i}])"
+        ),
+    ]
 
 
 class _Loop:
@@ -206,13 +220,16 @@ class _Loop:
         once = [f"{symbol}_ = {symbol}[0]" for symbol in inputs if symbol in uniform] + self._before
         names = ", ".join([self._leading, *map(str, inputs), *map(str, self._formulas)])
 
-        def source(before: list[str], within: list[str]) -> str:
+        def source(before: list[str], within: list[str], template: str = _PLAIN) -> str:
             body = [*once, *before, f"for i in range({self._bounds}):"]
             body += [f"    {line}" for line in loop + self._writer.lines + self._results + within]
-            return f"{_HEADER}def kernel({names}):\n" + "".join(f"    {line}\n" for line in body)
+            return _HEADER + template.format(names=names, body="\n    ".join(body))
 
         sources: dict[Form | None, str] = (
-            {form: source(*_stage_lines(form, self._slopes)) for form in Form}
+            {
+                form: source(*_stage_lines(form, self._slopes), _BY_CASE if form is Form.CHAINED else _PLAIN)
+                for form in Form
+            }
             if self._slopes
             else {None: source([], [])}
         )

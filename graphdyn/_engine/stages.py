@@ -63,13 +63,12 @@ class Stages:
         field, method = self._field, self._method
         is_shared, is_last = in_place and method.is_chain, k == len(method.weights) - 1
         slope = ahead if in_place and is_last else self.slopes[0 if is_shared else k]
-        if method.is_chain and (method.carries[k] or (is_last and k)):
-            before = np.array([0 if is_shared else (k - 1) * self._pitch])
-            table = repeated([*weights[-2:], method.carries[k]])
-            stage = Stage(ahead, field.state, self._all_slopes, before, table, 1, Form.CHAINED)
+        if method.is_chain:
+            before = np.array([-1 if k == 0 else 0 if is_shared else (k - 1) * self._pitch])
+            table = repeated([method.weights[k - 1] / method.weights[k], weights[-1]])
+            stage = Stage(ahead, field.state, self._all_slopes, before, table, int(is_last), Form.CHAINED)
         else:
             stage = self._summed(ahead, field.state, weights[:-1], weights[-1])
-            stage = stage._replace(form=Form.ALONE) if method.is_chain else stage
         return field.slope_calls(self.now if k else field.state, slope, stage)
 
     def _summed(self, ahead: np.ndarray, base: np.ndarray, weights: Sequence[float], *newest: float) -> Stage:

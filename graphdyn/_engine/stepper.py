@@ -17,7 +17,7 @@ from .team import LEAST_NUMBERS, Team
 from .watching import Watcher
 
 _LEAP_STEPS = 8
-_LARGE_LEAP_STAGES = 12
+_LARGE_LEAP_STAGES = 16
 
 
 class Stepper:

@@ -48,8 +48,9 @@ def sum_stencils(
     """
     for run in range(grains[first], grains[last]):
         start, count = runs[4 * run], runs[4 * run + 1]
-        for done in range(0, count, GROUP * WIDTH):
-            node = start + min(done, count - GROUP * WIDTH)  # the last group overlaps the one before
+        # Groups start on whole vectors, but for the first and the last, which overlap their neighbours.
+        for aligned in range(start - start % WIDTH, start + count, GROUP * WIDTH):
+            node = min(max(aligned, start), start + count - GROUP * WIDTH)
             s0 = s1 = s2 = s3 = splat(0.0)
             for tap in range(runs[4 * run + 2], runs[4 * run + 3]):
                 at, weight = node + offsets[tap], weights[tap]
