@@ -221,15 +221,20 @@ class Run:
         system, nodes, schedule = self.network._system, self.network.nodes, self._schedule
         position = self._position(layer, system.switching, "that switches")
         began = schedule.times(self._offset - 1, self._offset)[0] if self._offset else schedule.t_start
-        where, switching = (self.network._problem, position, self.seed), system.layers[position]
+        switching = system.layers[position]
         if not isinstance(switching, Blinking | Periodic):
-            sources, targets, starts, ends = replay.contacts(*where, began, self.t[-1])
+            problem = self.network._problem
+            sources, targets, starts, ends = replay.contacts(problem, position, self.seed, began, self.t[-1])
             return pd.DataFrame(
                 {"source": nodes[sources], "target": nodes[targets], "start": starts, "end": ends}
             )
         first, last = began * (1 + SAME_TIME) / switching.tau, self.t[-1] * (1 - SAME_TIME) / switching.tau
-        numbers, sources, targets = replay.by_interval(*where, range(int(first), math.ceil(last)))
+        numbers, sources, targets = self._replayed(position, range(int(first), math.ceil(last)))
         return pd.DataFrame({"interval": numbers, "source": nodes[sources], "target": nodes[targets]})
+
+    def _replayed(self, position: int, intervals: range) -> np.ndarray:
+        """Return the rows interval, source and target, by position, of a blinking or periodic layer."""
+        return replay.by_interval(self.network._problem, position, self.seed, intervals)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the run, with its network, to one file that `load` opens. It holds no pickle.

@@ -24,6 +24,8 @@ class GapSums(NamedTuple):
 def blocks(values: np.ndarray, is_angle: bool = False, fewest_rows: int = 1) -> Iterator[tuple[slice, slice]]:
     """Split a table into short ranges of rows and columns, which lie close in memory."""
     (height, width), size = values.shape, _ANGLE_BLOCK if is_angle else _BLOCK
+    if not values.size:
+        return
     is_by_column = 0 < values.strides[0] < values.strides[1]
     rows = min(size if is_by_column else max(size // width, fewest_rows), height)
     columns = math.ceil(width / math.ceil(rows * width / size))

@@ -53,8 +53,9 @@ def clusters(
     tolerance = _checks.positive("tolerance", tolerance)
     x = signal(run, variable, nodes)
     late = x.later_half()
-    radius = tolerance * (spread(x).scale if relative else 1) * math.sqrt(len(late.values))
-    leaders, labels = _leaders(trajectories(late), radius), x.nodes.tolist()
+    points, labels = trajectories(late), x.nodes.tolist()
+    radius = tolerance * (spread(x, points).scale if relative else 1) * math.sqrt(len(late.values))
+    leaders = _leaders(points, radius)
     is_leader = leaders == np.arange(len(labels))
     found = [{label} for label in compress(labels, is_leader.tolist())]
     followers, numbers = (~is_leader).nonzero()[0], is_leader.cumsum() - 1
@@ -81,7 +82,9 @@ def _leaders(points: np.ndarray, radius: float) -> np.ndarray:
         across = tree.sparse_distance_matrix(crowd_tree, reach, output_type="ndarray")
         pairs = np.vstack([pairs, np.sort(np.column_stack([lone[across["i"]], crowded[across["j"]]]))])
     # A crowded node is paired with itself, which stands for its search.
-    pairs = np.vstack([pairs[_are_close(points, *pairs.T, radius)], crowded.repeat(2).reshape(-1, 2)])
+    pairs = np.vstack(
+        [pairs[_are_close(points, pairs[:, 0], pairs[:, 1], radius)], crowded.repeat(2).reshape(-1, 2)]
+    )
 
     leaders = np.arange(len(points))
     for first, second in zip(*pairs[pairs[:, 0].argsort()].T.tolist(), strict=True):

@@ -25,14 +25,16 @@ class Spread(NamedTuple):
 def spread(x: Signal, points: np.ndarray | None = None) -> Spread:
     """Measure the scatter in O(N) a sample: the mean over pairs is twice the variance across nodes.
 
-    `points` are the signal's `trajectories`, if they are at hand.
+    `points` are the `trajectories` of the last samples, if they are at hand. They spare angles their sines.
     """
-    count = len(x.nodes)
-    if x.is_angle and points is not None:
-        parts = np.einsum("ij->j", points).reshape(2, -1)
+    samples, count = x.values.shape
+    known = points.shape[1] // 2 if x.is_angle and points is not None else 0
+    # Differences from the first node lose nothing to an offset or to the common motion.
+    early = x.values[: samples - known]
+    sums = gap_sums(early, early[:, :1], x.is_angle)
+    if points is not None and known:
+        parts = np.hstack([sums.parts, np.einsum("ij->j", points).reshape(2, known)])
         sums = GapSums(parts, 2 * parts[0])
-    else:  # Differences from the first node lose nothing to an offset or to the common motion.
-        sums = gap_sums(x.values, x.values[:, :1], x.is_angle)
     means = sums.parts / count
     variances = np.maximum(sums.squares / count - np.einsum("ij,ij->j", means, means), 0)
     drift = x.values[:, 0] - x.values[0, 0]
@@ -54,15 +56,6 @@ def trajectories(x: Signal) -> np.ndarray:
         for k, part in enumerate(chords(values - x.values[times, :1]) if x.is_angle else [values]):
             points[nodes, k, times] = part.T
     return points.reshape(count, -1)
-
-
-def pair_distances(x: Signal, scale: float | None) -> np.ndarray:
-    """Return the RMS distance of each pair of nodes as a matrix, over `scale` or else the signal's own."""
-    from scipy.spatial.distance import pdist, squareform
-
-    points = trajectories(x)
-    scale = spread(x, points).scale if scale is None else scale
-    return squareform(pdist(points) / (math.sqrt(len(x.values)) * scale))
 
 
 def rms_distance(
@@ -108,10 +101,15 @@ def rms_distance_matrix(
     b  0.0  0.0  4.0
     c  4.0  4.0  0.0
     """
+    from scipy.spatial.distance import pdist, squareform
+
     x = signal(run, variable, nodes)
     count = len(x.nodes)
     _checks.fits_in_memory(12 * count**2, f"The matrix of {count:,} nodes", "Choose fewer with nodes=.")
-    return pd.DataFrame(pair_distances(x, None if relative else 1), x.nodes, x.nodes.view(), copy=False)
+    points = trajectories(x)
+    distances = pdist(points)
+    distances /= math.sqrt(len(x.values)) * (spread(x, points).scale if relative else 1)
+    return pd.DataFrame(squareform(distances), x.nodes, x.nodes.view(), copy=False)
 
 
 def time_to_sync(

@@ -157,7 +157,7 @@ def winding_number(run: Run, variable: Source = None, nodes: Iterable[Any] | Non
     phases = x.values[-1:] if is_instant else x.later_half().values
     # The differences around a ring sum to 0, so the wrapped ones sum to the turns that wrapping takes off.
     turns, here, onward = _turns(phases[:, -1], phases[:, 0]), phases[:, :-1], phases[:, 1:]
-    for block in blocks(here) if here.size else ():
+    for block in blocks(here):
         turns[block[0]] += np.einsum("ij->i", _turns(here[block], onward[block]))
     values, counts = np.unique(turns, return_counts=True)
     return int(values[counts.argmax()])

@@ -82,7 +82,7 @@ def signal(run: Run, variable: str | None, nodes: Any = None) -> Signal:
     labels, values = network.nodes, run.states[:, :, network.variables.index(variable)]
     if nodes is not None:
         chosen = node_positions(run, nodes)
-        labels, values = labels[chosen], values.take(chosen, axis=1)
+        labels, values = labels[chosen], np.ascontiguousarray(values[:, chosen])  # take would copy all first
     if (lacking := np.isnan(values[0])).any():
         if lacking.all():
             raise InputError(f"None of these nodes has the variable {variable!r}: choose other nodes.")

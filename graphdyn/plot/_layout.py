@@ -6,7 +6,7 @@ from typing import Any
 import igraph
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, csgraph
+from scipy.sparse import csgraph, csr_array
 
 import topologies as tp
 
@@ -22,7 +22,7 @@ _MOST_REFINED = 500  # nodes; Kamada-Kawai needs the distance of every pair
 
 def edge_positions(graph: tp.Topology, nodes: pd.Index) -> np.ndarray:
     """Return a row for each edge, with the positions of its source and target among `nodes`."""
-    return nodes.get_indexer(graph.nodes)[np.column_stack(graph.edge_arrays()[:2])]
+    return nodes.get_indexer(graph.nodes).astype(np.int32)[np.column_stack(graph.edge_arrays()[:2])]
 
 
 def _without_edges(count: int) -> np.ndarray:
@@ -35,20 +35,36 @@ def _without_edges(count: int) -> np.ndarray:
     return np.column_stack([points.real, points.imag])
 
 
+def _hops(links: csr_array, start: int) -> np.ndarray:
+    """Return each node's number of edges from `start`, or infinity."""
+    order, parents = csgraph.breadth_first_order(links, start)
+    place, parents[start] = np.empty_like(parents), start
+    place[order] = np.arange(len(order))
+    # Add up the steps towards the start, doubling the distance covered in each round.
+    ancestors, steps = place.take(parents.take(order)), np.minimum(np.arange(len(order), dtype=np.int32), 1)
+    while ancestors[-1]:
+        steps += steps.take(ancestors)
+        ancestors = ancestors.take(ancestors)
+    hops = np.full(len(place), np.inf)
+    hops[order] = steps
+    return hops
+
+
 def _by_pivots(count: int, edges: np.ndarray) -> np.ndarray:
     """Return pivot MDS (Brandes and Pich, 2006), in edge lengths. It costs a few searches of the graph."""
-    links = coo_array((np.ones(len(edges)), tuple(edges.T)), shape=(count, count))
-    links = (links + links.T).tocsr()
-    hops = np.empty((0, count))
-    pivot = edges[0, 0]
-    for _ in range(min(_PIVOTS, count)):
-        hops = np.vstack([hops, csgraph.dijkstra(links, indices=pivot, unweighted=True)])
-        pivot = hops.min(axis=0).argmax()
-    squares = np.minimum(hops, hops[np.isfinite(hops)].max() + 1).T ** 2
-    squares -= squares.mean(axis=0)
+    links = csr_array((np.ones(len(edges)), tuple(edges.T)), shape=(count, count))
+    links = links + links.T
+    squares, nearest, pivot = np.empty((min(_PIVOTS, count), count)), np.full(count, np.inf), edges[0, 0]
+    for hops in squares:
+        hops[:] = _hops(links, pivot)
+        pivot = np.minimum(nearest, hops, out=nearest).argmax()
+    np.minimum(squares, squares.max(initial=0, where=np.isfinite(squares)) + 1, out=squares)
+    squares *= squares
     squares -= squares.mean(axis=1, keepdims=True)
-    points = np.linalg.svd(squares, full_matrices=False)[0][:, :2]
-    return points * np.sqrt(squares.max() / 2) / (abs(points).max() or 1)
+    squares -= squares.mean(axis=0)
+    points = np.linalg.svd(np.linalg.qr(squares.T, mode="r"))[2][:2] @ squares  # two left singular vectors
+    points /= np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9)
+    return points.T * np.sqrt(squares.max() / 2) / (abs(points).max() or 1)
 
 
 def _upright(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -66,7 +82,9 @@ def _automatic(network: Network) -> np.ndarray:
     count = len(network.nodes)
     listed = [layer for layer in network.layers if layer.graph.missing is None]
     shaping = [layer for layer in listed if not isinstance(layer, Blinking)] or listed
-    edges = np.vstack([np.empty((0, 2), int), *(edge_positions(x.graph, network.nodes) for x in shaping)])
+    edges = np.vstack(
+        [np.empty((0, 2), np.int32), *(edge_positions(x.graph, network.nodes) for x in shaping)]
+    )
     if count < 3 or not len(edges):
         return _without_edges(count)
     # The jitter parts nodes that are equally far from every pivot.

@@ -22,7 +22,8 @@ from . import _panels as p
 from ._layout import edge_positions, layout
 
 _MOST_EDGES = 20_000  # of one layer at one time
-_MOST_REPLAYED = 20_000_000  # edges and intervals over the whole run
+_MOST_REPLAYED = 20_000_000  # switches over the whole run, of a layer that has no intervals
+_CROWD = 50_000  # nodes, from which dots are a point wide
 _MOST_LABELS = 40
 _MOST_ARROWS = 500
 _ROUNDING = 1e-12  # a sample this close to a switch is at the switch
@@ -35,21 +36,18 @@ def _edges_over_time(run: Run, position: int, times: np.ndarray) -> list[np.ndar
     if isinstance(layer, Fixed):
         return [edge_positions(layer.graph, nodes)] * len(times) if count <= _MOST_EDGES else None
     switches, on = math.ceil(run.t[-1] * (1 - _ROUNDING) / layer.dwell), _edges_on(layer)
-    by_interval = isinstance(layer, Blinking | Periodic)
-    if on > _MOST_EDGES or (1 + on * by_interval) * switches > _MOST_REPLAYED:
+    if on > _MOST_EDGES:
+        return None
+    if isinstance(layer, Blinking | Periodic):
+        wanted = np.minimum(times * (1 + _ROUNDING) // layer.dwell, switches - 1).astype(int).tolist()
+        edges = {k: run._replayed(position, range(k, k + 1))[1:].T for k in set(wanted)}
+        return [edges[k] for k in wanted]
+    if switches > _MOST_REPLAYED:
         return None
     active = run.active_edges(position)
-    if by_interval:
-        wanted = np.minimum(times * (1 + _ROUNDING) // layer.dwell, switches - 1).astype(int)
-        active = active[active["interval"].isin(wanted)]
-        flags = [active["interval"] == interval for interval in wanted]
-    else:
-        flags = [
-            (active["start"] <= t) & (t < active["end"])
-            for t in np.minimum(times, run.t[-1] * (1 - _ROUNDING))
-        ]
-    ends = np.column_stack([nodes.get_indexer(active[end]) for end in ("source", "target")])
-    return [ends[is_on.to_numpy()] for is_on in flags]
+    pairs = np.column_stack([nodes.get_indexer(active[end]) for end in ("source", "target")])
+    starts, ends = active["start"].to_numpy(), active["end"].to_numpy()
+    return [pairs[(starts <= t) & (t < ends)] for t in np.minimum(times, run.t[-1] * (1 - _ROUNDING))]
 
 
 def _edges_on(layer: Any) -> float:
@@ -67,9 +65,8 @@ def _edge_drawer(ax: Axes, points: np.ndarray, layer: Any) -> Callable[[np.ndarr
     places = points[:, 0] + 1j * points[:, 1]
     head = 0.014 * np.ptp(points, axis=0).max() * np.array([1.5, -1 + 1j, -1 - 1j])
     along = np.r_[np.linspace(0, 1, 9), np.nan]  # the NaN lifts the pen
-    shape = along + 0.4j * blinks * along * (
-        1 - along
-    )  # a straight shortcut could hide behind a row of nodes
+    bend = 0.4j if blinks else 0  # a straight shortcut could hide behind a row of nodes
+    shape = along + bend * along * (1 - along)
 
     def draw(edges: np.ndarray) -> None:
         start, end = places[edges[edges[:, 0] != edges[:, 1]]].T
@@ -84,12 +81,29 @@ def _edge_drawer(ax: Axes, points: np.ndarray, layer: Any) -> Callable[[np.ndarr
 
 def _dot_area(points: np.ndarray) -> float:
     """Return the area, in square points, at which most dots clear their nearest neighbours."""
-    distinct = np.unique(points, axis=0)
+    if len(points) >= _CROWD:
+        return 1
+    distinct = np.unique(points[:, 0] + 1j * points[:, 1]).view(float).reshape(-1, 2)
     if len(distinct) == 1:
         return 260
     gaps = KDTree(distinct).query(distinct[p.evenly(len(distinct), 500)], k=2)[0][:, 1]
     diameter = 180 * np.median(gaps) / np.ptp(points, axis=0).max()
     return float(np.clip(diameter**2, min(max(6000 / len(points), 1), 20), 260))
+
+
+def _uncovered(points: np.ndarray, ax: Axes) -> np.ndarray:
+    """Return the positions of a crowd's dots, less most that a later one covers to within half a point."""
+    if len(points) < _CROWD:
+        return np.arange(len(points))
+    cells = math.ceil(2 * 72 * max(ax.bbox.size) / ax.figure.dpi)
+    across, up = (axis - axis.min() for axis in points.T)
+    scale = (cells - 1) / (max(across.max(), up.max()) or 1)
+    topmost = np.full(cells**2, -1)
+    topmost[(across * scale).astype(int) * cells + (up * scale).astype(int)] = np.arange(len(points))
+    is_kept = np.zeros(len(points), bool)
+    is_kept[topmost[topmost >= 0]] = True
+    is_kept[p.evenly(len(points), _CROWD // 2)] = True  # a thin line owes its weight to covered dots
+    return is_kept.nonzero()[0]
 
 
 def _scene(
@@ -98,8 +112,12 @@ def _scene(
     """Draw the first of the samples, and return the function that shows another."""
     run, nodes = x.run, x.run.network.nodes
     points, times, colours = layout(run.network, positions), run.t[samples], p.colour_scale(x)
-    x = replace(x, values=x.values[samples])
-    ax, values, layers, remarks = p.panel(ax, (6, 5)), p.shown(x), [], []
+    ax, layers, remarks = p.panel(ax, (6, 5)), [], []
+    having = np.ones(len(nodes), bool) if len(x.nodes) == len(nodes) else nodes.isin(x.nodes)
+    seen = _uncovered(points, ax)
+    filled, hollow = seen[having[seen]], seen[~having[seen]]
+    values = p.shown(replace(x, values=x.values[np.ix_(samples, having.cumsum()[filled] - 1)]))
+    remarks += [f"{len(nodes) - len(seen):,} nodes lie under others"] * (len(seen) < len(nodes))
     for position, layer in enumerate(run.network.layers):
         if (edges := _edges_over_time(run, position, times)) is None:
             remarks.append(f"layer {position}: too many edges to draw")
@@ -112,10 +130,10 @@ def _scene(
         "linewidths": 0.6 if len(nodes) <= 500 else 0,
         "rasterized": len(nodes) > 5000,
     }
-    having = nodes.isin(x.nodes)
-    across, up = points.T
-    ax.scatter(across[~having], up[~having], facecolors="none", zorder=2, **dot)
-    dots = ax.scatter(across[having], up[having], c=values[0], zorder=2, gid="nodes", **dot, **colours)
+    ax.scatter(*points[hollow].T, facecolors="none", zorder=2, **dot)
+    dots = ax.scatter(
+        points[filled, 0], points[filled, 1], c=values[0], zorder=2, gid="nodes", **dot, **colours
+    )
     if len(nodes) <= _MOST_LABELS:
         for label, point in zip(nodes, points, strict=True):
             beside: dict[str, Any] = {"xytext": (7, 7), "textcoords": "offset points", "fontsize": "small"}

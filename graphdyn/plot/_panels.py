@@ -19,7 +19,8 @@ from matplotlib.ticker import MaxNLocator
 
 from .._errors import InputError
 from .._running.run import Run
-from ..metrics._signal import Signal, wrapped
+from ..metrics._arithmetic import wrapped
+from ..metrics._signal import Signal
 
 MOST_NAMED = 10  # nodes in a legend
 _LEGEND_ROWS = 16

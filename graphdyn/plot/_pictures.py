@@ -2,18 +2,45 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from .._running.run import Run
-from ..metrics._distances import pair_distances, spread
-from ..metrics._signal import signal
+from ..metrics._arithmetic import blocks, chords
+from ..metrics._distances import spread, trajectories
+from ..metrics._signal import Signal, signal
 from . import _panels as p
 
 _MOST_ROWS = 300
 _MOST_COLUMNS = 1250
+_SAMPLES_AT_ONCE = 1000
+
+
+def _group_means(x: Signal, width: int) -> np.ndarray:
+    """Average each `width` samples, since skipping samples would draw false waves."""
+    groups = np.arange(len(x.values)) // width
+    sums = np.zeros((2, groups[-1] + 1, len(x.nodes)))
+    for rows, nodes in blocks(x.values, x.is_angle, fewest_rows=width):
+        own, values = groups[rows], x.values[rows, nodes]
+        starts = np.flatnonzero(np.diff(own, prepend=-1))
+        for total, part in zip(sums, chords(values) if x.is_angle else [values], strict=False):
+            total[own[0] : own[-1] + 1, nodes] += np.add.reduceat(part, starts)
+    first, second = sums / np.bincount(groups)[:, None]
+    return np.arctan2(second, 1 - first) if x.is_angle else first
+
+
+def _pair_distances(x: Signal) -> np.ndarray:
+    """Return the RMS distances by matrix products: far quicker than the metric, and exact to the eye."""
+    products = np.zeros((len(x.nodes),) * 2)
+    for start in range(0, len(x.values), _SAMPLES_AT_ONCE):
+        points = trajectories(replace(x, values=x.values[start : start + _SAMPLES_AT_ONCE]))
+        points -= points[0]
+        products += points @ points.T
+    squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    return np.sqrt(squares.clip(0) / len(x.values))
 
 
 def space_time(
@@ -32,11 +59,8 @@ def space_time(
     """
     every = signal(run, variable, nodes)
     x, remark = p.some_nodes(every, _MOST_ROWS)
-    ax, times, values = p.panel(ax), run.t, p.shown(x)
-    if (width := math.ceil(len(times) / _MOST_COLUMNS)) > 1:  # skipping samples would draw false waves
-        starts = np.arange(0, len(times), width)
-        sums = np.add.reduceat(np.exp(1j * values) if x.is_angle else values, starts)
-        values = np.angle(sums) if x.is_angle else sums / np.diff(starts, append=len(times))[:, None]
+    ax, times, width = p.panel(ax), run.t, math.ceil(len(x.values) / _MOST_COLUMNS)
+    values = _group_means(x, width) if width > 1 else p.shown(x)
     half_step = (times[1] - times[0] if len(times) > 1 else 0.1 * times[0]) / 2
     image = ax.imshow(
         values.T,
@@ -69,7 +93,7 @@ def distance_matrix(
     """
     every = signal(run, variable, nodes)
     x, remark = p.some_nodes(every, _MOST_ROWS)
-    per_cent, end = pair_distances(x, spread(every).scale / 100), len(every.nodes) - 0.5
+    per_cent, end = 100 * _pair_distances(x) / spread(every).scale, len(every.nodes) - 0.5
     ax = p.panel(ax, (5.6, 4.6))
     image = ax.imshow(
         per_cent,

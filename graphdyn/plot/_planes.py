@@ -23,9 +23,9 @@ _SHARP_TURN = 0.75  # the change in a step over its length, at about 8 samples a
 
 def _curves(x: Signal, y: Signal) -> tuple[Signal, Signal, list[str]]:
     """Return as much of two signals as a figure can show, ready to draw, with remarks on the rest."""
-    (x, remark), (y, _) = (p.some_nodes(z, _MOST_CURVES) for z in (x, y))
-    samples, kept = len(x.values), _MOST_POINTS // len(x.nodes)
-    x, y = (replace(z, values=p.shown(z)[-kept:]) for z in (x, y))
+    samples, kept = len(x.values), _MOST_POINTS // min(len(x.nodes), _MOST_CURVES)
+    (x, remark), (y, _) = (p.some_nodes(replace(z, values=z.values[-kept:]), _MOST_CURVES) for z in (x, y))
+    x, y = (replace(z, values=p.shown(z)) for z in (x, y))
     return x, y, [remark, f"the last {kept:,} of {samples:,} samples" if kept < samples else ""]
 
 

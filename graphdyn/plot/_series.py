@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,11 @@ def _extreme_samples(values: np.ndarray) -> np.ndarray:
     width = math.ceil(samples / _COLUMNS)
     if width <= 4:
         return np.broadcast_to(np.arange(samples)[:, None], values.shape)
-    columns = np.pad(values, [(0, -samples % width), (0, 0)], mode="edge").reshape(-1, width, count)
-    starts = np.arange(0, samples, width)[:, None]
-    ends = np.broadcast_to([[0], [samples - 1]], (2, count))
-    return np.sort(
-        np.vstack([ends, starts + columns.argmin(axis=1), starts + columns.argmax(axis=1)]), axis=0
-    )
+    kept = [np.zeros(count, int), np.full(count, samples - 1)]
+    for start in range(0, samples, width):
+        column = np.ascontiguousarray(values[start : start + width].T)
+        kept += [start + column.argmin(axis=1), start + column.argmax(axis=1)]
+    return np.sort(kept, axis=0)
 
 
 def time_series(
@@ -53,7 +53,7 @@ def time_series(
     """
     every = signal(run, variable, nodes)
     x, remark = p.some_nodes(every, _MOST_LINES)
-    ax, times, values = p.panel(ax), run.t, p.shown(x)
+    ax, times = p.panel(ax), run.t
     if remark and not x.is_angle:
         starts = p.evenly(len(times), _COLUMNS)
         low, high = (f.reduceat(f.reduce(every.values, axis=1), starts) for f in (np.minimum, np.maximum))
@@ -64,13 +64,14 @@ def time_series(
     if x.is_angle and len(times) > 4 * _COLUMNS:
         # Thinned lines would join across the wraps, and dots cannot.
         kept = p.evenly(len(times), _MOST_DOTS // len(x.nodes))
-        lines = ax.plot(times[kept], values[kept], linestyle="", marker=".", markersize=2, markeredgewidth=0)
+        values = p.shown(replace(x, values=x.values[kept]))
+        lines = ax.plot(times[kept], values, linestyle="", marker=".", markersize=2, markeredgewidth=0)
         thinned = f"{len(kept):,} of {len(times):,} samples" if len(kept) < len(times) else ""
     elif x.is_angle:
-        lines = ax.plot(times, p.broken_at_wraps(values), **style)
+        lines = ax.plot(times, p.broken_at_wraps(p.shown(x)), **style)
     else:
-        kept = _extreme_samples(values)
-        lines = ax.plot(times[kept], np.take_along_axis(values, kept, axis=0), **style)
+        kept = _extreme_samples(x.values)
+        lines = ax.plot(times[kept], np.take_along_axis(x.values, kept, axis=0), **style)
     if x.is_angle:
         p.angle_ticks(ax.yaxis)
     for line, colour in zip(lines, p.palette(len(lines)), strict=True):

@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 from PIL import Image
+from scipy.sparse import csgraph
 
 import graphdyn as gd
 import topologies as tp
 from graphdyn import plot
+from graphdyn.plot import _layout, _networks
 
 PANELS = ["time_series", "space_time", "distance_matrix", "phase_portrait", "sync_diagram", "network"]
 GRIDS = ["phase_portraits", "sync_diagrams"]
@@ -107,6 +109,31 @@ def test_pictures_hold_the_data():
     panels = plot.sync_diagrams(run, reference=2).axes
     np.testing.assert_array_equal(panels[1].lines[0].get_xydata(), run["v1"][[2, 1]])
     assert len({(ax.get_xlim(), ax.get_ylim()) for ax in panels}) == 1
+
+
+@pytest.mark.parametrize("model", [gd.models.kuramoto(omega=3), gd.models.lorenz()], ids=["angle", "number"])
+def test_pictures_of_a_long_run_hold_its_means(model):
+    run = gd.simulate(gd.Network(model, nodes=range(5)), t_end=20, samples=9001, seed=1)
+    values = run[run.network.variables[0]].reset_index(drop=True)
+    groups = (np.exp(1j * values) if model.angles else values).groupby(values.index // 8).sum()
+    means = np.angle(groups) if model.angles else groups / np.bincount(values.index // 8)[:, None]
+    np.testing.assert_allclose(plot.space_time(run).images[0].get_array(), means.T, atol=1e-9)
+    per_cent = 100 * gd.metrics.rms_distance_matrix(run)
+    np.testing.assert_allclose(plot.distance_matrix(run).images[0].get_array(), per_cent, atol=1e-4)
+
+
+def test_a_crowd_keeps_the_dot_on_top_of_each_pile(monkeypatch):
+    monkeypatch.setattr(_networks, "_CROWD", 4)
+    run = circuits(tp.empty(30), samples=1)
+    ax = plot.network(run, positions=[(node % 3, node % 3) for node in range(30)])
+    np.testing.assert_array_equal(by_id(ax, "nodes").get_array(), run.final["v1"][[0, 27, 28, 29]])
+    assert "26 nodes lie under others" in ax.get_title("right")
+
+
+def test_hops_are_those_of_dijkstra():
+    links = tp.erdos_renyi(200, 0.012, seed=1).adjacency()
+    for start in range(0, 200, 20):
+        np.testing.assert_array_equal(_layout._hops(links, start), csgraph.dijkstra(links, indices=start))
 
 
 def test_coarse_samples_are_not_joined():
