@@ -15,7 +15,7 @@ from unittest import mock
 
 import numpy as np
 
-LEAST_SECONDS = 0.2  # a quick job is repeated for this long
+LEAST_SECONDS, MOST_CALLS = 0.2, 1000  # a quick job is repeated until it reaches either
 PATIENCE = 1.5  # seconds, after which a peer is not called again
 
 
@@ -89,7 +89,7 @@ def timed(*jobs: Job, calls: int = 3) -> list[Timing]:
     def is_due(k: int) -> bool:
         if len(times[k]) < calls:
             return k == 0 or sum(times[k]) < PATIENCE
-        return len(times[k]) * min(times[k]) < LEAST_SECONDS
+        return len(times[k]) < min(MOST_CALLS, LEAST_SECONDS / min(times[k]))
 
     while waiting := list(filter(is_due, range(len(jobs)))):
         for k in waiting:

@@ -71,8 +71,8 @@ def end(network: Any, t_end: float, **options: Any) -> Job:
 
 def ends(build: gd.Network | Callable[..., gd.Network], over: Any, t_end: float, **options: Any) -> Job:
     """Return a job that sweeps, and gives the last states as run x node x variable."""
-    options |= {"t_end": t_end, "samples": 1, "measure": lambda run: run.states[0]}
-    return lambda: np.stack(sweep(build, over, **options)["value"])
+    options |= {"t_end": t_end, "samples": 1, "measure": {"end": lambda run: run.states[0]}}
+    return lambda: np.stack(sweep(build, over, **options)["end"])
 
 
 def scan(
