@@ -99,16 +99,20 @@ def _paths(name: Hashable, graph: Topology) -> tuple[float, float, float]:
             )
             return math.nan, math.nan, math.nan
 
-    network = graph.to_igraph()
-    components = max(network.connected_components("weak").membership) + 1
-    senders = np.flatnonzero(network.degree(mode="out", loops=False))
+    from scipy.sparse.csgraph import connected_components
+
+    from ._hops import hops_from
+
+    links = graph.simple().adjacency()
+    components, senders = connected_components(links, directed=False)[0], np.diff(links.indptr).nonzero()[0]
     if size * (size + graph.number_of_edges) <= _MAX_EXACT_PATH_WORK or len(senders) <= _SAMPLED_SOURCES:
-        return components, network.average_path_length(), 0.0
+        return components, graph.to_igraph().average_path_length(), 0.0
 
     sums, counts = np.zeros((2, _SAMPLED_SOURCES))
     for i, source in enumerate(np.random.default_rng(0).choice(senders, _SAMPLED_SOURCES, replace=False)):
-        level_sizes = np.diff(network.bfs(int(source))[1])
-        sums[i], counts[i] = level_sizes @ np.arange(len(level_sizes)), level_sizes[1:].sum()
+        hops = hops_from(links, source)
+        reached = hops[np.isfinite(hops)]
+        sums[i], counts[i] = reached.sum(), len(reached) - 1
     mean = sums.sum() / counts.sum()
     return components, mean, (sums - mean * counts).std(ddof=1) / counts.mean() / math.sqrt(_SAMPLED_SOURCES)
 

@@ -1,6 +1,9 @@
 """Graphs from networkx and igraph. Both keep their own order of nodes."""
 
+from itertools import chain, compress
 from typing import Any
+
+import numpy as np
 
 from ._keywords import Weight, weight_name
 from ._topology import Topology
@@ -9,21 +12,21 @@ from ._topology import Topology
 def from_networkx(graph: Any, weight: Weight) -> Topology:
     """Convert any of the four networkx classes. An edge that lacks the weight attribute has weight 1."""
     position = {label: place for place, label in enumerate(graph)}
-    edges: list[tuple[Any, ...]]
+    neighbours = [others for _, others in graph.adjacency()]
+    # Whole columns at a time, which is several times as quick as networkx's view of the edges.
+    starts = np.array([position[label] for label, _ in graph.adjacency()], np.int64)
+    sources = starts.repeat(np.array(list(map(len, neighbours)), np.int64))
+    targets = np.fromiter(map(position.__getitem__, chain.from_iterable(neighbours)), np.int64, len(sources))
+    attributes = list(chain.from_iterable(others.values() for others in neighbours))
+    if not graph.is_directed():
+        once = sources <= targets
+        sources, targets, attributes = sources[once], targets[once], list(compress(attributes, once.tolist()))
     if graph.is_multigraph():
-        edges = [(position[a], position[b], data) for a, b, data in graph.edges(data=True)]
-    else:  # several times as quick as networkx's view of the edges
-        is_directed = graph.is_directed()
-        edges = [
-            (start, end, data)
-            for label, neighbours in graph.adjacency()
-            for start in [position[label]]
-            for other, data in neighbours.items()
-            if (end := position[other]) >= start or is_directed
-        ]
-    sources, targets, attributes = ([edge[k] for edge in edges] for k in range(3))
+        counts = np.array(list(map(len, attributes)), np.int64)
+        sources, targets = sources.repeat(counts), targets.repeat(counts)
+        attributes = [data for parallel in attributes for data in parallel.values()]
     spellings = dict.fromkeys(map(tuple, attributes)) if any(attributes) else {}
-    name = weight_name({key: None for keys in spellings for key in keys}, weight) if edges else None
+    name = weight_name({key: None for keys in spellings for key in keys}, weight) if attributes else None
     weights = None
     if name is not None:
         # Edges merged from several sources may spell the weight differently.

@@ -157,7 +157,7 @@ def _rewired_ring(
     sources, targets = ring_edges(n, n * reach)
     moves = rng.random(n * reach) < p
     pending = moves.nonzero()[0]
-    taken = np.empty(0, dtype=np.int64)  # The sorted keys of the moved edges.
+    taken = np.array([n << key_bits(n)])  # The sorted keys of the moved edges, with an end mark.
     for _ in range(_MAX_REWIRING_ROUNDS):
         if not len(pending):
             return sources, targets
@@ -170,11 +170,12 @@ def _rewired_ring(
         is_placed = (lengths > reach) | (moves.take(ring_edge, mode="clip") & (ring_edge < pending))
         free = is_placed.nonzero()[0]
         # Of the edges that want one place, the first gets it.
-        keys = np.concatenate([taken, pair_keys(starts, ends, n, directed=False)[free]])
+        keys = pair_keys(starts, ends, n, directed=False)[free]
         order = sorting_order(keys, n)
-        is_first = run_bounds(keys)[:-1]
-        is_placed[free[order[~is_first] - len(taken)]] = False
-        taken, pending = keys[is_first], pending[~is_placed]
+        is_new = run_bounds(keys)[:-1] & (taken[taken.searchsorted(keys)] != keys)
+        is_placed[free[order]] = is_new
+        taken, pending = np.concatenate([taken, keys[is_new]]), pending[~is_placed]
+        taken.sort(kind="stable")  # a merge
     return None
 
 

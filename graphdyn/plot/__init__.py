@@ -4,8 +4,8 @@ A function that draws one panel takes ``ax=`` and returns the Axes; one that dra
 Where there is too much to draw, a note on the figure says what was left out.
 """
 
+from ._images import distance_matrix, space_time
 from ._networks import animate, network
-from ._pictures import distance_matrix, space_time
 from ._planes import phase_portrait, phase_portraits, sync_diagram, sync_diagrams
 from ._series import time_series
 from ._thresholds import distance_vs_coupling, stability_function

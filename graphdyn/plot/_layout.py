@@ -6,9 +6,10 @@ from typing import Any
 import igraph
 import numpy as np
 import pandas as pd
-from scipy.sparse import csgraph, csr_array
+from scipy.sparse import csr_array
 
 import topologies as tp
+from topologies._hops import hops_from
 
 from .. import _checks
 from .._errors import InputError
@@ -35,28 +36,13 @@ def _without_edges(count: int) -> np.ndarray:
     return np.column_stack([points.real, points.imag])
 
 
-def _hops(links: csr_array, start: int) -> np.ndarray:
-    """Return each node's number of edges from `start`, or infinity."""
-    order, parents = csgraph.breadth_first_order(links, start)
-    place, parents[start] = np.empty_like(parents), start
-    place[order] = np.arange(len(order))
-    # Add up the steps towards the start, doubling the distance covered in each round.
-    ancestors, steps = place.take(parents.take(order)), np.minimum(np.arange(len(order), dtype=np.int32), 1)
-    while ancestors[-1]:
-        steps += steps.take(ancestors)
-        ancestors = ancestors.take(ancestors)
-    hops = np.full(len(place), np.inf)
-    hops[order] = steps
-    return hops
-
-
 def _by_pivots(count: int, edges: np.ndarray) -> np.ndarray:
     """Return pivot MDS (Brandes and Pich, 2006), in edge lengths. It costs a few searches of the graph."""
     links = csr_array((np.ones(len(edges)), tuple(edges.T)), shape=(count, count))
     links = links + links.T
     squares, nearest, pivot = np.empty((min(_PIVOTS, count), count)), np.full(count, np.inf), edges[0, 0]
     for hops in squares:
-        hops[:] = _hops(links, pivot)
+        hops[:] = hops_from(links, pivot)
         pivot = np.minimum(nearest, hops, out=nearest).argmax()
     np.minimum(squares, squares.max(initial=0, where=np.isfinite(squares)) + 1, out=squares)
     squares *= squares

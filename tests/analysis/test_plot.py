@@ -8,12 +8,11 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 from PIL import Image
-from scipy.sparse import csgraph
 
 import graphdyn as gd
 import topologies as tp
 from graphdyn import plot
-from graphdyn.plot import _layout, _networks
+from graphdyn.plot import _networks
 
 PANELS = ["time_series", "space_time", "distance_matrix", "phase_portrait", "sync_diagram", "network"]
 GRIDS = ["phase_portraits", "sync_diagrams"]
@@ -128,12 +127,6 @@ def test_a_crowd_keeps_the_dot_on_top_of_each_pile(monkeypatch):
     ax = plot.network(run, positions=[(node % 3, node % 3) for node in range(30)])
     np.testing.assert_array_equal(by_id(ax, "nodes").get_array(), run.final["v1"][[0, 27, 28, 29]])
     assert "26 nodes lie under others" in ax.get_title("right")
-
-
-def test_hops_are_those_of_dijkstra():
-    links = tp.erdos_renyi(200, 0.012, seed=1).adjacency()
-    for start in range(0, 200, 20):
-        np.testing.assert_array_equal(_layout._hops(links, start), csgraph.dijkstra(links, indices=start))
 
 
 def test_coarse_samples_are_not_joined():

@@ -2,9 +2,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csgraph
 
 import topologies as tp
 from topologies import _describe
+from topologies._hops import hops_from
 
 
 @pytest.mark.parametrize(
@@ -62,3 +64,9 @@ def test_figures_beyond_a_limit_are_nan_with_a_warning():
 def test_bad_input_is_named(graphs, message):
     with pytest.raises(tp.TopologyError, match=message):
         tp.describe(graphs)
+
+
+def test_hops_are_those_of_dijkstra():
+    links = tp.erdos_renyi(200, 0.012, seed=1).adjacency()
+    for start in range(0, 200, 20):
+        np.testing.assert_array_equal(hops_from(links, start), csgraph.dijkstra(links, indices=start))
