@@ -72,21 +72,16 @@ class Batch:
         }
         self._controlled = schedule.dt is None
         work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
-        is_mixed = runs > 1 and any(each.structure != problem.structure for each in problems)
-        reusable = work <= spares.MOST_BYTES and not (is_mixed or problem.system.delays)
-        self._key = reusable and (
-            problem.structure,
-            schedule.method,
-            self._controlled,
-            lanes,
-            *capacities.values(),
-        )
-        self._stepper = stepper = (reusable and spares.take(self._key)) or Stepper(
-            Field(problems if is_mixed else [problem], lanes, capacities),
-            METHODS[schedule.method],
-            self._controlled,
-            threads,
-        )
+        graphs = [{*alike} for alike in zip(*(each.structure.graphs for each in problems), strict=True)]
+        shared = [alike.pop() if len(alike) == 1 else None for alike in graphs]
+        reusable = work <= spares.MOST_BYTES and not problem.system.delays
+        stepping = schedule.method, self._controlled, lanes
+        self._key = reusable and (problem.structure.outline, *shared, *stepping, *capacities.values())
+        stepper = spares.take(self._key) if reusable else None
+        if stepper is None or not stepper.field.load_graphs(problems):
+            field = Field(problems if None in shared else [problem], lanes, capacities)
+            stepper = Stepper(field, METHODS[schedule.method], self._controlled, threads)
+        self._stepper = stepper
         field = stepper.field
         if field.history:
             field.history.load(pasts)

@@ -9,6 +9,7 @@ from sympy import Mul, S, Symbol
 from .._system import functions as f
 from .._system.equations import on_node
 from .._system.functions import Expr
+from .both_ways import forward, there_and_back
 
 _HEADER = """\
 from math import inf, nan
@@ -187,38 +188,44 @@ class _Loop:
 
     def __init__(self, leading: str, before: str, bounds: str) -> None:
         self._leading, self._bounds, self._writer = leading, bounds, _Writer()
-        self._formulas: dict[Symbol, Expr] = {}
+        self._outputs: dict[Symbol, Expr] = {}
+        self._read: set[Symbol] = set()
         self._slopes: dict[Symbol, str] = {}
         self._before = [before] if before else []
         self._results: list[str] = []
 
     def _each(self, formulas: Mapping[Symbol, Expr], statement: str) -> None:
-        self._formulas |= formulas
-        self._results += [
-            statement.format(out=out, value=self._writer.name(x)) for out, x in formulas.items()
-        ]
+        self._outputs |= formulas
+        for out, formula in formulas.items():
+            self._read |= formula.free_symbols
+            self._results.append(statement.format(out=out, value=self._writer.name(formula)))
 
     def store(self, formulas: Mapping[Symbol, Expr]) -> None:
         """Write each value in its place."""
         self._each(formulas, "{out}[i] = {value}")
 
-    def sum_at_targets(self, formulas: Mapping[Symbol, Expr]) -> None:
-        """Add each value to its arc's target."""
-        self._before += ["for i in range(blocks):", *(f"    {out}[i] = zero({out})" for out in formulas)]
-        self._each(formulas, "add_at({out}, targets[i], {value})")
+    def sum_at_ends(self, at_targets: Mapping[Symbol, Expr], at_sources: Mapping[Symbol, Expr]) -> None:
+        """Add each value to its end of the arc.
+
+        A node's arcs in come before its arcs out in a sorted edge list, so targets go first.
+        """
+        self._before += ["for i in range(blocks):", *(f"    {out}[i] = zero({out})" for out in at_targets)]
+        self._each(at_targets, "add_at({out}, targets[i], {value})")
+        self._each(at_sources, "add_at({out}, sources[i], {value})")
 
     def advance(self, slopes: Mapping[Symbol, Expr]) -> None:
         """Store slopes and, while they are at hand, take the next stage. Their rows are `pitch` apart."""
         self._leading += f", {_STAGE}"
-        self._formulas |= slopes
+        self._outputs |= slopes
+        self._read.update(*(slope.free_symbols for slope in slopes.values()))
         self._slopes = {out: self._writer.name(slope) for out, slope in slopes.items()}
 
     def finish(self, uniform: Set[Symbol], read: Callable[[Symbol], str] = "{}[i]".format) -> Generated:
         """Return the kernel. Uniform symbols are read once, and the others by `read` in the loop."""
-        inputs = tuple(sorted(set().union(*(each.free_symbols for each in self._formulas.values())), key=str))
+        inputs = tuple(sorted(self._read, key=str))
         loop = [f"{symbol}_ = {read(symbol)}" for symbol in inputs if symbol not in uniform]
         once = [f"{symbol}_ = {symbol}[0]" for symbol in inputs if symbol in uniform] + self._before
-        names = ", ".join([self._leading, *map(str, inputs), *map(str, self._formulas)])
+        names = ", ".join([self._leading, *map(str, inputs), *map(str, self._outputs)])
 
         def source(before: list[str], within: list[str], template: str = _PLAIN) -> str:
             body = [*once, *before, f"for i in range({self._bounds}):"]
@@ -233,7 +240,7 @@ class _Loop:
             if self._slopes
             else {None: source([], [])}
         )
-        return Generated(sources, inputs, tuple(self._formulas))
+        return Generated(sources, inputs, tuple(self._outputs))
 
 
 def node_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
@@ -256,18 +263,26 @@ def edge_kernel(
     uniform: Set[Symbol],
     data: Set[Symbol],
     own: Set[Symbol],
+    both_ways: bool,
 ) -> Generated:
     """Return a kernel that sums formulas over a list of arcs, and advances the links' own state.
 
     `data` is per-edge data, the same for all runs; `own` are buffers laid out like the list itself.
+    With `both_ways`, the list holds only the first arc of each edge, and the kernel does its reverse too.
     """
 
     def read(symbol: Symbol) -> str:
+        if forward(symbol) != symbol:
+            return f"pick({symbol}, arcs[i] + 1)"
         index = "arcs" if symbol in data else "targets" if on_node(symbol) == symbol else "sources"
         return f"{symbol}[i]" if symbol in own else f"pick({symbol}, {index}[i])"
 
     loop = _Loop("blocks, length, sources, targets, arcs", "pitch = length[0]", "pitch")
-    loop.sum_at_targets(sums)
+    if both_ways:
+        pairs = {total: there_and_back(formula, uniform, data) for total, formula in sums.items()}
+        loop.sum_at_ends(*({total: pair[way] for total, pair in pairs.items()} for way in (0, 1)))
+    else:
+        loop.sum_at_ends(sums, {})
     if slopes:
         loop.advance(slopes)
     return loop.finish(uniform, read)

@@ -8,13 +8,14 @@ import numpy as np
 from sympy import Symbol
 
 from .._system.equations import on_node
-from . import own_graphs
+from .both_ways import forward
 from .calls import GRAIN, Call, OverNodes, round_up, vectors
 from .codegen import Form, Generated
 from .jacobian import ActiveArcs
 from .kernels import sums
 from .kernels.lanes import WIDTH
 from .layout import Layout
+from .own_graphs import OwnGraphs
 from .plan import GATE, WEIGHT
 from .problem import Problem
 from .switching import ArcList, Switcher
@@ -39,11 +40,12 @@ class Edges:
         self._position, self._lanes, self._blocks = position, lanes, blocks
         self._wiring = wiring = problem.wirings[position]
         graphs = {graph for each in problems for graph in each.structure.graphs if graph[0] == position}
-        self._own = problems if len(graphs) > 1 else None
+        self.own = OwnGraphs(problems, position) if len(graphs) > 1 else None
         self._masks: np.ndarray | None = None
         self._on: ArcList | None = None
         self.switch_calls: list[Call] = []
         self._gates: np.ndarray | None = None
+        self._data: dict[Symbol, np.ndarray] = {}
         if wiring.switches:
             plan = problem.plan.layers[position]
             switcher = Switcher(wiring, control, control[problem.clock_rows[position] :], lanes)
@@ -58,8 +60,8 @@ class Edges:
 
     @cached_property
     def _weights(self) -> np.ndarray | None:
-        if self._own:
-            return own_graphs.weights(self._own, self._position)
+        if self.own:
+            return self.own.weights()
         return self._problem.weights(self._position) if self._wiring.listed else None
 
     def _gate_call(self, on: ArcList) -> Call:
@@ -123,13 +125,15 @@ class Edges:
                 return special[symbol]
             if symbol not in values:
                 return buffers[on_node(symbol)]
-            return np.concatenate(
-                [each.system.values[symbol][owners] for each in self._own or [self._problem]]
-            )
+            if symbol not in self._data:
+                self._data[symbol] = self.own.data(symbol) if self.own else values[symbol][owners]
+            return self._data[symbol]
 
         totals = [buffers[symbol] for symbol in kernel.outputs[: len(kernel.outputs) - len(slopes)]]
         arcs = self._blocks, on.length, on.sources, on.targets, on.arcs
-        call = Call(kernel.sources[form], *arcs, *stage, *map(buffer, kernel.inputs), *totals, *slopes)
+        call = Call(
+            kernel.sources[form], *arcs, *stage, *map(buffer, map(forward, kernel.inputs)), *totals, *slopes
+        )
         return [call, *(gain for total in totals for gain in self._gain_calls(total))]
 
     def _by_node(self, buffer: np.ndarray) -> np.ndarray:
@@ -152,7 +156,7 @@ class Edges:
         return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
 
     def _fixed_calls(self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray]) -> list[Call]:
-        layout, width = self._layout, 1 if self._own else self._lanes
+        layout, width = self._layout, 1 if self.own else self._lanes
         loop, nodes = OverNodes(layout.grains, 1, layout.reach), self._problem.nodes * self._lanes // width
         todo = [
             (total.reshape(-1, width), x.reshape(-1, width))
@@ -178,21 +182,22 @@ class Edges:
 
     @cached_property
     def _layout(self) -> Layout:
-        if self._own:
-            return own_graphs.layout(self._own, self._position, self._weights)
+        if self.own:
+            return self.own.layout()
         return self._problem.layout(self._position, with_stencils=self._lanes == 1)
 
     @cached_property
     def _all_arcs(self) -> ArcList:
-        """Every arc as a list: by node for an ensemble, and eight arcs to a row for a single run."""
-        if self._own:
-            return own_graphs.arc_list(self._own, self._position, spare=self._blocks * WIDTH)
+        """The arcs as a list: by node for an ensemble, and eight arcs to a row for a single run."""
+        stride, spare = 1 + self._problem.plan.layers[self._position].both_ways, self._blocks * WIDTH
+        if self.own:
+            return self.own.arc_list(stride, spare)
         sources, targets = self._wiring.ends()
-        columns = [sources, targets, np.arange(len(sources), dtype=np.int32)]
-        if self._lanes == 1:
-            rows = [vectors(round_up(len(sources), WIDTH) // WIDTH, np.int32) for _ in columns]
-            rows[1][-1:] = self._blocks * WIDTH
-            for padded, column in zip(rows, columns, strict=True):
-                padded.ravel()[: len(column)] = column
-            columns = rows
-        return ArcList(np.array([len(columns[0])]), *columns)
+        columns = [each[::stride] for each in (sources, targets, np.arange(len(sources), dtype=np.int32))]
+        if self._lanes > 1:
+            return ArcList(np.array([len(columns[0])]), *map(np.ascontiguousarray, columns))
+        rows = [vectors(round_up(len(columns[0]), WIDTH) // WIDTH, np.int32) for _ in columns]
+        rows[0][-1:] = rows[1][-1:] = spare
+        for padded, column in zip(rows, columns, strict=True):
+            padded.ravel()[: len(column)] = column
+        return ArcList(np.array([len(rows[0])]), *rows)

@@ -93,6 +93,10 @@ class Field:
             calls += self._sum_calls(edges, [each for each in layer.sums if not each.varies])
         self._inputs: dict[tuple[int, int], list[Call]] = {}
 
+    def load_graphs(self, problems: Sequence[Problem]) -> bool:
+        """Give each lane its problem's own graphs, and return whether they fit."""
+        return all(edges.own.load(problems) for edges in self.layers if edges.own)
+
     def _blocks_for(self, count: int) -> int:
         return round_up(count * self.lanes, WIDTH) // WIDTH
 

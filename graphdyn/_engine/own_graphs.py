@@ -3,9 +3,11 @@
 The lanes' graphs are joined into one, in which node i of lane k is number i * WIDTH + k.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from sympy import Symbol
 
 from .calls import vectors
 from .kernels.lanes import WIDTH
@@ -14,35 +16,84 @@ from .problem import Problem
 from .switching import ArcList
 
 
-def _arcs(problems: Sequence[Problem], position: int) -> tuple[np.ndarray, np.ndarray, list[int]]:
-    """Return the sources and targets of one lane after another, and how many each lane has."""
-    ends = [problem.wirings[position].ends() for problem in problems]
-    counts = [len(sources) for sources, _ in ends]
-    lanes = np.arange(len(counts), dtype=np.int32).repeat(counts)
-    sources, targets = (np.concatenate(each) * WIDTH + lanes for each in zip(*ends, strict=True))
-    return sources, targets, counts
+class OwnGraphs:
+    """Hands out arrays with room to spare, so that `load` can fill them with the next eight graphs."""
+
+    def __init__(self, problems: Sequence[Problem], position: int) -> None:
+        self._problems, self._position = problems, position
+        self._held: list[tuple[Sequence[Any], Callable[[], Sequence[Any]]]] = []
+
+    def load(self, problems: Sequence[Problem]) -> bool:
+        """Take other graphs, and return whether they fit. If not, the arrays are of no further use."""
+        self._problems = problems
+        return all(all(map(_fill, rooms, make())) for rooms, make in self._held)
+
+    def weights(self) -> np.ndarray | None:
+        """Return the arcs' weights, one lane after another; None if all are 1."""
+        return self._hold(lambda: [self._weights()])[0]
+
+    def data(self, symbol: Symbol) -> np.ndarray:
+        """Return per-edge data, in the order of `weights`."""
+        return self._hold(lambda: [np.concatenate([each.system.values[symbol] for each in self._problems])])[
+            0
+        ]
+
+    def layout(self) -> Layout:
+        """Lay the joined graph out for summing."""
+        layout = self._layout()
+        return layout._replace(rows=self._hold(lambda: self._layout().rows, layout.rows))
+
+    def arc_list(self, stride: int, spare: int) -> ArcList:
+        """List every `stride`-th arc for an edge kernel, in its own lane. Unused slots point at `spare`."""
+
+        def make() -> list[np.ndarray]:
+            sources, targets, counts = self._arcs()
+            used = np.arange(0, max(counts), stride) < np.array(counts)[:, None]
+            columns = np.zeros((3, WIDTH, used.shape[1]), np.int32)
+            columns[:2] = spare + np.arange(WIDTH)[:, None]
+            columns[:, : len(counts)][:, used] = np.array([sources, targets, np.arange(len(sources))])[
+                :, ::stride
+            ]
+            return [np.array([used.shape[1]]), *columns.transpose(0, 2, 1)]
+
+        return ArcList(*self._hold(make))
+
+    def _hold(self, make: Callable[[], Sequence[Any]], made: Sequence[Any] = ()) -> tuple[Any, ...]:
+        rooms = tuple(map(_room, made or make()))
+        self._held.append((rooms, make))
+        return rooms
+
+    def _arcs(self) -> tuple[np.ndarray, np.ndarray, list[int]]:
+        """Return the sources and targets of one lane after another, and how many each lane has."""
+        ends = [problem.wirings[self._position].ends() for problem in self._problems]
+        counts = [len(sources) for sources, _ in ends]
+        lanes = np.arange(len(counts), dtype=np.int32).repeat(counts)
+        sources, targets = (np.concatenate(each) * WIDTH + lanes for each in zip(*ends, strict=True))
+        return sources, targets, counts
+
+    def _weights(self) -> np.ndarray | None:
+        own = [(each.weights(self._position), each.wirings[self._position]) for each in self._problems]
+        if all(given is None for given, _ in own):
+            return None
+        return np.concatenate([np.ones(x.edges * x.ways) if given is None else given for given, x in own])
+
+    def _layout(self) -> Layout:
+        return lay_out(
+            self._problems[0].nodes * WIDTH, *self._arcs()[:2], self._weights(), with_stencils=False
+        )
 
 
-def weights(problems: Sequence[Problem], position: int) -> np.ndarray | None:
-    """Return the arcs' weights, one lane after another; None if all are 1."""
-    own = [(problem.weights(position), problem.wirings[position]) for problem in problems]
-    if all(given is None for given, _ in own):
+def _room(array: np.ndarray | None) -> np.ndarray | None:
+    if array is None:
         return None
-    return np.concatenate([np.ones(x.edges * x.ways) if given is None else given for given, x in own])
+    room = vectors(2 * len(array) + 2, array.dtype, *array.shape[1:] or [1]).reshape(-1, *array.shape[1:])
+    _fill(room, array)
+    return room
 
 
-def layout(problems: Sequence[Problem], position: int, weights: np.ndarray | None) -> Layout:
-    """Lay the joined graph out for summing."""
-    sources, targets, _ = _arcs(problems, position)
-    return lay_out(problems[0].nodes * WIDTH, sources, targets, weights, with_stencils=False)
-
-
-def arc_list(problems: Sequence[Problem], position: int, spare: int) -> ArcList:
-    """List the arcs for an edge kernel, each in its own lane. Unused slots have targets from `spare` up."""
-    sources, targets, counts = _arcs(problems, position)
-    columns = [vectors(max(counts), np.int32) for _ in range(3)]
-    columns[1][:] = spare + np.arange(WIDTH)
-    used = np.arange(max(counts)) < np.array(counts)[:, None]
-    for column, values in zip(columns, [sources, targets, np.arange(len(sources))], strict=True):
-        column.T[: len(counts)][used] = values
-    return ArcList(np.array([max(counts)]), *columns)
+def _fill(room: np.ndarray | None, array: np.ndarray | None) -> bool:
+    if room is None or array is None:
+        return room is array
+    if fits := len(array) <= len(room):
+        room[: len(array)] = array
+    return fits

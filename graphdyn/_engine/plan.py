@@ -27,6 +27,7 @@ class Traits(NamedTuple):
 
     weighted: bool
     switches: bool
+    directed: bool
     delay: str | None  # "layer" or "edge"
 
 
@@ -48,6 +49,7 @@ class LayerPlan:
     kernel: Generated | None = None
     past: tuple[tuple[Symbol, int], ...] = ()  # each delayed value, with its variable's row
     in_full: bool = False  # whether the kernel visits every arc, on or off
+    both_ways: bool = False  # whether it does an arc and its reverse at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,8 +130,11 @@ class _Planner:
             )
             self.inputs[name] += total
         slopes = {Symbol(f"k{k}"): self.hoist(slope.xreplace(reads)) for k, slope in enumerate(link.slopes)}
-        kernel = edge_kernel(formulas, slopes, self.uniform(), {WEIGHT, *self.per_arc}, {GATE, *own})
-        return LayerPlan(kernel=kernel, past=(*past.items(),), in_full=bool(own))
+        both_ways = not (own or past or traits.switches or traits.directed)
+        kernel = edge_kernel(
+            formulas, slopes, self.uniform(), {WEIGHT, *self.per_arc}, {GATE, *own}, both_ways
+        )
+        return LayerPlan(kernel=kernel, past=(*past.items(),), in_full=bool(own), both_ways=both_ways)
 
     def split(
         self, inputs: dict[Symbol, Expr], past: set[Symbol]

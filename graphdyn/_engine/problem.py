@@ -37,9 +37,8 @@ def _clock(layer: Layer, delay: Any) -> np.ndarray:
 
 def _traits(wiring: Wiring, delay: Any) -> Traits:
     weighted = wiring.listed and (not wiring.graph.is_simple or isinstance(wiring.layer, Listing))
-    return Traits(
-        weighted, wiring.switches, None if delay is None else "layer" if isinstance(delay, float) else "edge"
-    )
+    delayed = None if delay is None else "layer" if isinstance(delay, float) else "edge"
+    return Traits(weighted, wiring.switches, wiring.ways == 1, delayed)
 
 
 class Structure(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _checks
 from .._errors import InputError
-from .._running.network import Network, as_network
+from .._running.network import as_network
 from .._running.options import DEFAULTS, Job, check_recording_fits, make_job, varied_job
 from .._system.parts import Model
 

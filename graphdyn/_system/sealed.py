@@ -2,7 +2,7 @@
 
 import dis
 import itertools
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import lru_cache, partial
 from types import CodeType, FunctionType
 from typing import Any
@@ -31,7 +31,7 @@ def _globals_used(code: CodeType) -> tuple[set[str], list[str]] | None:
     return as_numpy, others
 
 
-def all_it_reads(function: Callable[..., Any]) -> Hashable | None:
+def all_it_reads(function: Any) -> Hashable | None:
     """Return a function's code with every outside value that it reads, if those are plain numbers or text.
 
     For any other, such as one that calls a helper or reads an array, return None.

@@ -6,7 +6,7 @@ series here, good to a few units in the last place. The rare ones do call the li
 
 import math
 
-import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
 
 from .lanes import (
     WIDTH,
@@ -43,12 +43,9 @@ _ONE_BITS, _ROOT_HALF_BITS, _SIGN_BIT = 0x3FF0000000000000, 0x3FE6A09E667F3BCD, 
 def _shortened(series: list[float], low: float, high: float, terms: int) -> tuple[float, ...]:
     """Return the polynomial of fewer terms that is all but closest to a series on an interval (Chebyshev)."""
     for degree in range(len(series) - 1, terms - 1, -1):
-        wave = np.polynomial.Chebyshev.basis(degree, [low, high]).convert(kind=np.polynomial.Polynomial).coef
-        series = [
-            each - series[degree] * part / wave[degree]
-            for each, part in zip(series[:degree], wave, strict=False)
-        ]
-    return tuple(map(float, series))
+        wave = Chebyshev.basis(degree, [low, high]).convert(kind=Polynomial).coef.astype(float).tolist()
+        series = [series[k] - series[degree] * wave[k] / wave[degree] for k in range(degree)]
+    return tuple(series)
 
 
 # Each starts at the lowest power. They are what follows x in sin(x), 1 in cos(x), and 1 + x in exp(x).
@@ -161,9 +158,15 @@ def expm1(x: Vector) -> Vector:
 
 @inlined
 def tanh(x: Vector) -> Vector:
-    """Return the hyperbolic tangent."""
-    grown = expm1(minimum(2.0 * absolute(x), 40.0))
-    return from_bits(to_bits(grown / (grown + 2.0)) | (to_bits(x) & _SIGN_BIT))
+    """Return the hyperbolic tangent, from exp(r) = (even + odd) / (even - odd), Padé's form of degree 6."""
+    size = minimum(absolute(x), 20.0)
+    shifted = fma(size, 2 / _LN2, _ROUNDER + 1023)
+    half = fma(shifted - (_ROUNDER + 1023), -_LN2 / 2, size)  # of r, where exp(2 size) = scale exp(r)
+    square, scale = half * half, from_bits(to_bits(shifted) << 52)
+    even = fma(fma(square, 64 / 665280, 16 / 792), square * square, fma(square, 20 / 44, 1.0))
+    odd = fma(half * square, fma(square, 32 / 15840, 8 / 66), half)
+    ratio = fma(scale - 1.0, even, (scale + 1.0) * odd) / fma(scale + 1.0, even, (scale - 1.0) * odd)
+    return from_bits(to_bits(minimum(ratio, 1.0)) | (to_bits(x) & _SIGN_BIT))
 
 
 @inlined
