@@ -90,7 +90,7 @@ def many_samples() -> Rows:
         ("32 circuits", circuits(tp.ring(32), 1000), 2 * RECORD, 100_000),
     ]:
         (running,) = timed(partial(gd.simulate, network, t_end, samples=samples, seed=1), calls=2)
-        timings = {name: timed(job, calls=1)[0] for name, job in _metrics(running.result).items()}
+        timings = {name: timed(job, calls=2)[0] for name, job in _metrics(running.result).items()}
         name = max(timings, key=lambda name: timings[name].seconds)
         work = f"{title}, {samples:,} samples: the slowest, `{name}`"
         yield versus(work, timings[name], {"the run": running}, faster=1)

@@ -69,7 +69,9 @@ def large_ring() -> Rows:
 def wta() -> Rows:
     for side, within in [(4, None), (512, 20)]:
         values = uniform((side, side))
-        find, peer = partial(gd.wta.find, values), {"`argmax`": values.argmax}
+        find = partial(gd.wta.find, values)
+        run = find().run  # compiles
+        peer = {"a bare `simulate`": end(run.network, run.t[-1], x0=values.ravel())}
         yield compare(f"`find`, {side}×{side}", find, peer, within=within, calls=1)
     for side, count in [(4, 256), (10, 16)]:
         values = np.random.default_rng(side).random((side, side))

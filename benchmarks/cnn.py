@@ -53,4 +53,6 @@ def apply() -> Rows:
         }.items():
             job = then(partial(gd.cnn.apply, name, image), lambda output: output > 0)
             peers = {"`scipy.ndimage`": partial(peer, image > 0)}
-            yield compare(f"`{name}`, {side}×{side}, until settled", job, peers, atol=0, calls=1)
+            yield compare(
+                f"`{name}`, {side}×{side}, until settled", job, peers, atol=0, calls=2 if side < 100 else 1
+            )

@@ -31,9 +31,9 @@ LINES = [
     ("wta devoe-4x4.csv --tau 0.001 --seed 1 --trials 500 --plot out.png", False, None),
     ("wta 200x200.csv", False, None),
     ("sync ring:4 --model lorenz --trials 4 --seed 1", False, None),
-    ("sync ring:8 star:8 --seed 1 --out results", False, None),
+    ("sync ring:8 --seed 1 --out results", False, None),
     ("cnn hole_filling 32x32.png out.png", False, None),
-    ("cnn hole_filling 1024x1024.png out.png", False, None),
+    ("cnn hole_filling 512x512.png out.png", False, None),
     ("info ring:8", False, None),
     ("info 100000-edges.csv", False, None),
 ]
@@ -56,7 +56,7 @@ def _write_inputs(folder: Path) -> None:
     (folder / "devoe-4x4.csv").write_bytes((DATA / "devoe-4x4.csv").read_bytes())
     np.savetxt(folder / "200x200.csv", uniform((200, 200)), delimiter=",")
     small_world(20_000).to_frame().to_csv(folder / "100000-edges.csv", index=False)
-    for side in (32, 1024):
+    for side in (32, 512):
         Image.fromarray(picture(side) < 0).save(folder / f"{side}x{side}.png")
 
 

@@ -80,7 +80,7 @@ def formats() -> Rows:
             }.items():
                 write(path := f"{folder}/graph.{suffix}")
                 job, peer = partial(_edges, tp.read, path), {library: partial(_edges, read, path)}
-                yield compare(f"`.{suffix}`, {5 * n:,} edges", job, peer, atol=0, calls=1)
+                yield compare(f"`.{suffix}`, {5 * n:,} edges", job, peer, atol=0, calls=2 if n < 100 else 1)
 
 
 @case

@@ -21,7 +21,7 @@ def search() -> Rows:
     splits = list(StratifiedKFold(3, shuffle=True, random_state=0).split(X, y))
     ranges = dict.fromkeys(["mod", "c", "sim"], stats.uniform())
     swarm = partial(QPSOSearch, param_distributions=ranges, cv=splits, progress=False, random_state=0)
-    score = peers.spiking_accuracy(np.asarray(X), np.asarray(y), splits)
+    score = peers.spiking_accuracy(np.asarray(X), np.unique(y, return_inverse=True)[1], splits)
 
     def noted(*candidate: Any) -> float:
         candidates.append(candidate)

@@ -9,7 +9,7 @@ import graphdyn as gd
 import topologies as tp
 
 from ._harness import Rows, Timing, case, compare, duration, figure, fresh, once, versus
-from ._systems import chuas, end, frequencies, neurons, phases, small_world, uniform
+from ._systems import chuas, end, frequencies, neuron, phases, saturating, small_world, uniform
 from .peers import networks, numpy_loop
 
 
@@ -61,27 +61,23 @@ def all_to_all() -> Rows:
     yield figure("the power of N at which its time grows", np.log10(seconds[1] / seconds[0]), at_most=1.3)
 
 
-def _first_and_second(n: int, is_new: bool) -> tuple[Timing, Timing]:
+def _first_and_second(n: int, gain: float) -> tuple[Timing, Timing]:
+    """The gain is a constant in the equations, so each value makes a new model."""
     graph = small_world(n)
 
     def job() -> None:
-        gd.simulate((neurons if is_new else chuas)(graph), 0.01, samples=2, seed=1)
+        node = gd.model(lambda v, w: neuron(gain * v, w))
+        gd.simulate(gd.Network(node, gd.Fixed(graph, saturating)), 0.01, samples=2, seed=1)
 
     return once(job), once(job)
 
 
 @case
 def first() -> Rows:
-    """Each is in a new process. The shared kernels are those that a run of another model leaves."""
     for n in (20, 100_000):
-        with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryDirectory() as used:
-            fresh(_first_and_second, n, False, GRAPHDYN_CACHE=used)
-            for state, folder in {
-                "is empty": empty,
-                "holds the shared kernels": used,
-                "holds the model": used,
-            }.items():
-                ours, again = fresh(_first_and_second, n, True, GRAPHDYN_CACHE=folder)
+        with tempfile.TemporaryDirectory() as folder:
+            for state, gain in [("is empty", 2), ("holds the shared kernels", 3), ("holds the model", 3)]:
+                ours, again = fresh(_first_and_second, n, gain, GRAPHDYN_CACHE=folder)
                 work = f"a process's first run, {n:,} nodes; the cache {state}"
                 yield versus(work, ours, {}, within=5)._replace(beside=f"then {duration(again.seconds)}")
 

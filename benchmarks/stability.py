@@ -61,7 +61,7 @@ def basins_and_symmetry() -> Rows:
     for n in (15, 20_000):
         tree = tp.tree(n)
         job, peer = partial(gd.stability.symmetry_clusters, tree), tree.to_igraph().count_automorphisms
-        yield compare(f"`symmetry_clusters`, a tree of {n:,}", job, {"igraph's count alone": peer}, calls=1)
+        yield compare(f"`symmetry_clusters`, a tree of {n:,}", job, {"igraph's count alone": peer}, calls=2)
 
 
 def _is_together(run: gd.Run) -> bool:
