@@ -1,14 +1,14 @@
-"""Writing expressions as kernels. This is the only code that is compiled for each model."""
+"""Writing formulas as kernels. This is the only code that is compiled for each model."""
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from enum import Enum
 
-from sympy import Mul, S, Symbol
+from sympy import Symbol
 
-from .._system import functions as f
 from .._system.equations import on_node
 from .._system.functions import Expr
+from .arithmetic import Writer
 from .both_ways import forward, there_and_back
 
 _HEADER = """\
@@ -18,8 +18,21 @@ from graphdyn._engine.kernels import elementary, lanes
 from graphdyn._engine.kernels.lanes import add_at, as_number, fma, invert, negate, pick, splat, where, zero
 from graphdyn._engine.kernels.lanes import WIDTH, flat
 """
-_SIGNS = {f.less: "<", f.less_equal: "<=", f.equal: "=="}
-_INSTRUCTIONS = (f.absolute, f.floor, f.rint, f.sqrt)
+_STAGE = "step, ahead, base, earlier, offsets, weights, terms"
+_PLAIN = "def kernel({names}):\n    {body}\n"
+# Numba types the loop once, and LLVM makes a copy without branches for each case.
+_BY_CASE = """\
+@lanes.inlined
+def loop(case, {names}):
+    {body}
+def kernel({names}):
+    if offsets[0] < 0:
+        loop(int64(0), {names})
+    elif terms == 0:
+        loop(int64(1), {names})
+    else:
+        loop(int64(2), {names})
+"""
 
 
 class Form(Enum):
@@ -36,117 +49,6 @@ class Generated:
     sources: Mapping[Form | None, str]  # one for each form if it takes a stage, and otherwise one for None
     inputs: tuple[Symbol, ...]
     outputs: tuple[Symbol, ...]
-
-
-class _Writer:
-    """Writes one assignment for each distinct subexpression."""
-
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self._names: dict[Expr, str] = {}
-
-    def name(self, expression: Expr) -> str:
-        """Return the local variable that holds an expression's value."""
-        if expression.is_Symbol:
-            return f"{expression}_"
-        if expression not in self._names:
-            code = self._code(expression)
-            self._names[expression] = f"v{len(self.lines)}"
-            self.lines.append(f"{self._names[expression]} = {code}")
-        return self._names[expression]
-
-    def _code(self, expression: Expr) -> str:
-        if expression.is_Atom:
-            return f"splat({float(expression)!r})"
-        if expression.is_Add:
-            return self._sum(expression)
-        if expression.is_Mul or expression.is_Pow:
-            return self._product(expression)
-        kind = type(expression)
-        if kind in _SIGNS:
-            return f"as_number({self._flag(expression)})"
-        if kind is f.where:
-            condition, chosen, otherwise = expression.args
-            return f"where({self._flag(condition)}, {self.name(chosen)}, {self.name(otherwise)})"
-        if kind in (f.minimum, f.maximum):
-            return self._extreme(expression)
-        module = "lanes" if kind in _INSTRUCTIONS else "elementary"
-        return f"{module}.{kind.__name__}({', '.join(map(self.name, expression.args))})"
-
-    def _flag(self, condition: Expr) -> str:
-        if type(condition) in _SIGNS:
-            return f" {_SIGNS[type(condition)]} ".join(map(self.name, condition.args))
-        return f"invert({self.name(condition)} == 0.0)"
-
-    def _extreme(self, expression: Expr) -> str:
-        """Write a minimum or maximum that hands on a NaN from either side, as NumPy does."""
-        first, second = sorted(expression.args, key=lambda arg: bool(arg.is_Number))
-        a, b = self.name(first), self.name(second)
-        code = f"where({b} {'<' if isinstance(expression, f.minimum) else '>'} {a}, {b}, {a})"
-        return code if second.is_Number else f"where({b} == {b}, {code}, {b})"
-
-    def _sum(self, total: Expr) -> str:
-        # Products come last, so that each is fused with its addition.
-        first, *rest = sorted(total.args, key=lambda term: (_factors(term) is not None, _is_negated(term)))
-        code = self.name(first)
-        for term in rest:
-            if factors := _factors(term):
-                code = f"fma({self.name(factors[0])}, {self.name(factors[1])}, {code})"
-            else:
-                code = (
-                    f"({code} - {self.name(-term)})" if _is_negated(term) else f"({code} + {self.name(term)})"
-                )
-            if len(code) > 200:  # Python's parser limits nesting
-                self.lines.append(f"v{len(self.lines)} = {code}")
-                code = f"v{len(self.lines) - 1}"
-        return code
-
-    def _product(self, product: Expr) -> str:
-        if _is_negated(product):
-            return f"negate({self.name(-product)})"
-        below = [1 / factor for factor in Mul.make_args(product) if _is_divisor(factor)]
-        above = [factor for factor in Mul.make_args(product) if not _is_divisor(factor)]
-        if below:
-            return f"{self._chain(above or [S.One])} / ({self._chain(below)})"
-        if product.is_Pow:
-            half, odd = divmod(int(product.exp), 2)
-            return self._chain([product.base**half] * 2 + [product.base] * odd)
-        return self._chain(above)
-
-    def _chain(self, factors: Iterable[Expr]) -> str:
-        return " * ".join(map(self.name, factors))
-
-
-def _is_negated(term: Expr) -> bool:
-    return bool(term.is_Mul) and term.args[0] is S.NegativeOne
-
-
-def _is_divisor(factor: Expr) -> bool:
-    return bool(factor.is_Pow and factor.exp < 0)
-
-
-def _factors(term: Expr) -> tuple[Expr, Expr] | None:
-    """Return two factors whose product is the term, unless it is a quotient or a mere change of sign."""
-    if not term.is_Mul or len(term.args) - _is_negated(term) < 2 or any(map(_is_divisor, term.args)):
-        return None
-    return term._new_rawargs(*term.args[:-1]), term.args[-1]
-
-
-_STAGE = "step, ahead, base, earlier, offsets, weights, terms"
-_PLAIN = "def kernel({names}):\n    {body}\n"
-# Numba types the loop once, and LLVM makes a copy without branches for each case.
-_BY_CASE = """\
-@lanes.inlined
-def loop(case, {names}):
-    {body}
-def kernel({names}):
-    if offsets[0] < 0:
-        loop(int64(0), {names})
-    elif terms == 0:
-        loop(int64(1), {names})
-    else:
-        loop(int64(2), {names})
-"""
 
 
 def _stage_lines(form: Form, slopes: Mapping[Symbol, str]) -> tuple[list[str], list[str]]:
@@ -186,23 +88,22 @@ def _stage_lines(form: Form, slopes: Mapping[Symbol, str]) -> tuple[list[str], l
 class _Loop:
     """A kernel under construction: one loop over vectors, in which each output is written its own way."""
 
-    def __init__(self, leading: str, before: str, bounds: str) -> None:
-        self._leading, self._bounds, self._writer = leading, bounds, _Writer()
+    def __init__(self, leading: str, formulas: Iterable[Expr], *before: str) -> None:
+        formulas = list(formulas)
+        self._leading, self._before = leading, [*before]
+        self._inputs = tuple(sorted(set().union(*(each.free_symbols for each in formulas)), key=str))
+        self._writer = Writer()
         self._outputs: dict[Symbol, Expr] = {}
-        self._read: set[Symbol] = set()
         self._slopes: dict[Symbol, str] = {}
-        self._before = [before] if before else []
         self._results: list[str] = []
 
-    def _each(self, formulas: Mapping[Symbol, Expr], statement: str) -> None:
+    def _values(self, formulas: Mapping[Symbol, Expr]) -> dict[Symbol, str]:
         self._outputs |= formulas
-        for out, formula in formulas.items():
-            self._read |= formula.free_symbols
-            self._results.append(statement.format(out=out, value=self._writer.name(formula)))
+        return {out: self._writer.name(formula) for out, formula in formulas.items()}
 
     def store(self, formulas: Mapping[Symbol, Expr]) -> None:
         """Write each value in its place."""
-        self._each(formulas, "{out}[i] = {value}")
+        self._results += [f"{out}[i] = {value}" for out, value in self._values(formulas).items()]
 
     def sum_at_ends(self, at_targets: Mapping[Symbol, Expr], at_sources: Mapping[Symbol, Expr]) -> None:
         """Add each value to its end of the arc.
@@ -210,49 +111,51 @@ class _Loop:
         A node's arcs in come before its arcs out in a sorted edge list, so targets go first.
         """
         self._before += ["for i in range(blocks):", *(f"    {out}[i] = zero({out})" for out in at_targets)]
-        self._each(at_targets, "add_at({out}, targets[i], {value})")
-        self._each(at_sources, "add_at({out}, sources[i], {value})")
+        for ends, formulas in [("targets", at_targets), ("sources", at_sources)]:
+            self._results += [f"add_at({out}, {ends}[i], {x})" for out, x in self._values(formulas).items()]
 
     def advance(self, slopes: Mapping[Symbol, Expr]) -> None:
         """Store slopes and, while they are at hand, take the next stage. Their rows are `pitch` apart."""
         self._leading += f", {_STAGE}"
-        self._outputs |= slopes
-        self._read.update(*(slope.free_symbols for slope in slopes.values()))
-        self._slopes = {out: self._writer.name(slope) for out, slope in slopes.items()}
+        self._slopes = self._values(slopes)
 
     def finish(self, uniform: Set[Symbol], read: Callable[[Symbol], str] = "{}[i]".format) -> Generated:
         """Return the kernel. Uniform symbols are read once, and the others by `read` in the loop."""
-        inputs = tuple(sorted(self._read, key=str))
-        loop = [f"{symbol}_ = {read(symbol)}" for symbol in inputs if symbol not in uniform]
-        once = [f"{symbol}_ = {symbol}[0]" for symbol in inputs if symbol in uniform] + self._before
-        names = ", ".join([self._leading, *map(str, inputs), *map(str, self._outputs)])
+        names = ", ".join([self._leading, *map(str, self._inputs), *map(str, self._outputs)])
+
+        once = [f"{x}_ = {x}[0]" for x in self._inputs if x in uniform] + self._before
+        loop = (
+            [f"{x}_ = {read(x)}" for x in self._inputs if x not in uniform]
+            + self._writer.lines
+            + self._results
+        )
 
         def source(before: list[str], within: list[str], template: str = _PLAIN) -> str:
-            body = [*once, *before, f"for i in range({self._bounds}):"]
-            body += [f"    {line}" for line in loop + self._writer.lines + self._results + within]
+            body = [
+                *once,
+                *before,
+                "for i in range(first, last):",
+                *(f"    {line}" for line in loop + within),
+            ]
             return _HEADER + template.format(names=names, body="\n    ".join(body))
 
-        sources: dict[Form | None, str] = (
-            {
-                form: source(*_stage_lines(form, self._slopes), _BY_CASE if form is Form.CHAINED else _PLAIN)
-                for form in Form
-            }
-            if self._slopes
-            else {None: source([], [])}
-        )
-        return Generated(sources, inputs, tuple(self._outputs))
+        sources: dict[Form | None, str] = {None: source([], [])}
+        if self._slopes:
+            templates = {Form.SUMMED: _PLAIN, Form.CHAINED: _BY_CASE}
+            sources = {form: source(*_stage_lines(form, self._slopes), x) for form, x in templates.items()}
+        return Generated(sources, self._inputs, tuple(self._outputs))
 
 
 def node_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
     """Return a kernel that evaluates the formulas at every node."""
-    loop = _Loop("first, last, pitch", "", "first, last")
+    loop = _Loop("first, last, pitch", formulas.values())
     loop.store(formulas)
     return loop.finish(uniform)
 
 
 def slope_kernel(slopes: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
     """Return a kernel that evaluates the slopes at every node, and takes the next stage."""
-    loop = _Loop("first, last, pitch", "", "first, last")
+    loop = _Loop("first, last, pitch", slopes.values())
     loop.advance(slopes)
     return loop.finish(uniform)
 
@@ -277,12 +180,14 @@ def edge_kernel(
         index = "arcs" if symbol in data else "targets" if on_node(symbol) == symbol else "sources"
         return f"{symbol}[i]" if symbol in own else f"pick({symbol}, {index}[i])"
 
-    loop = _Loop("blocks, length, sources, targets, arcs", "pitch = length[0]", "pitch")
-    if both_ways:
-        pairs = {total: there_and_back(formula, uniform, data) for total, formula in sums.items()}
-        loop.sum_at_ends(*({total: pair[way] for total, pair in pairs.items()} for way in (0, 1)))
-    else:
-        loop.sum_at_ends(sums, {})
+    there, back = dict(sums), {}
+    for total in sums if both_ways else ():
+        there[total], back[total] = there_and_back(sums[total], uniform, data)
+    formulas = [*there.values(), *back.values(), *slopes.values()]
+    loop = _Loop(
+        "blocks, length, sources, targets, arcs", formulas, "first, last, pitch = 0, length[0], length[0]"
+    )
+    loop.sum_at_ends(there, back)
     if slopes:
         loop.advance(slopes)
     return loop.finish(uniform, read)

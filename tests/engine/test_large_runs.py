@@ -53,3 +53,52 @@ def test_threads_do_not_change_a_large_run(dt, monkeypatch):
         monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)
         runs.append(gd.simulate(net, 0.1, dt=dt, samples=4, seed=1).states)
     np.testing.assert_array_equal(*runs)
+
+
+def by_plain_steps(network, start, dt, steps):
+    """Classical Runge-Kutta on `rhs`, which neither tiles nor shares."""
+    x, slope = start, lambda x: network.rhs(0, x)
+    for _ in range(steps):
+        k1 = slope(x)
+        k2 = slope(x + dt / 2 * k1)
+        k3 = slope(x + dt / 2 * k2)
+        x = x + dt / 6 * (k1 + 2 * k2 + 2 * k3 + slope(x + dt * k3))
+    return x
+
+
+def banded(size, *offsets):
+    targets = np.arange(size).repeat(len(offsets))
+    weights = np.random.default_rng(0).uniform(0.1, 1, len(targets))
+    return tp.Topology(size, (targets + np.tile(offsets, size)) % size, targets, weights, directed=True)
+
+
+TILED = {
+    "open lattice": lambda: [tp.lattice(301, 131, neighbours=8)],
+    "periodic lattice": lambda: [tp.lattice(130, 300, periodic=True)],
+    "uneven weights, round the ends": lambda: [banded(40_003, -700, 1, 255)],
+    "two reaches": lambda: [tp.ring(50_001), banded(50_001, 1500)],
+    "too far to tile": lambda: [tp.watts_strogatz(150_000, 4, 0.2, seed=1)],
+    "beside a complete layer": lambda: [tp.ring(40_000), tp.complete(40_000).normalised()],
+}
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(
+    "coupling", [gd.couplings.sine("x"), gd.couplings.diffusive("x")], ids=["sine", "plain"]
+)
+@pytest.mark.parametrize("graphs", TILED)
+def test_tiled_steps_equal_plain_ones(graphs, coupling, threads, monkeypatch):
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)
+    net = gd.Network(gd.model(lambda x: 1 - x**3), *(gd.Fixed(graph, coupling) for graph in TILED[graphs]()))
+    start = np.random.default_rng(1).uniform(-1, 1, len(net.nodes))
+    run = gd.simulate(net, 0.55, dt=0.05, x0=start, samples=1)
+    np.testing.assert_allclose(run.states[0, :, 0], by_plain_steps(net, start, 0.05, 11), rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize("size", [5, 40_001])
+def test_a_blow_up_within_a_leap_is_an_error(size):
+    start = np.zeros(size)
+    start[-1] = 1
+    net = gd.Network(gd.model(lambda x: x**2), gd.Fixed(tp.ring(size), linear(strength=0)))
+    with pytest.raises(gd.IntegrationError, match=r"diverged at t = (0\.9|1\.0)"):
+        gd.simulate(net, 5, dt=0.005, x0=start, samples=1)

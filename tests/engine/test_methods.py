@@ -98,3 +98,14 @@ def test_the_default_method_suits_the_step_and_the_switching():
         return gd.simulate(gd.Network(gd.model(lambda x: 0), layer), 0.1, **options).options["method"]
 
     assert [method(1), method(1e-4), method(1, dt=0.1)] == ["dopri5", "ssprk3", "rk4"]
+
+
+@pytest.mark.parametrize("method", ["euler", "heun", "ssprk3", "rk4", "dopri5"])
+def test_samples_do_not_change_the_bits_of_fixed_steps(method):
+    """Steps with no sample inside are taken in place, and several at a time."""
+    net = gd.Network(gd.models.lorenz(), gd.Fixed(tp.ring(19), gd.couplings.diffusive("x")))
+    ends = {
+        gd.simulate(net, 1.003, dt=0.005, method=method, samples=samples, seed=1).states[-1].tobytes()
+        for samples in (1, 2, 14, 1004)
+    }
+    assert len(ends) == 1

@@ -51,8 +51,8 @@ def _shortened(series: list[float], low: float, high: float, terms: int) -> tupl
 # Each starts at the lowest power. They are what follows x in sin(x), 1 in cos(x), and 1 + x in exp(x).
 _SINE = _shortened([(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 13)], 0, (math.pi / 2) ** 2, 8)
 _COSINE = _shortened([(-1) ** k / math.factorial(2 * k) for k in range(1, 13)], 0, (math.pi / 2) ** 2, 8)
-_EXPONENTIAL = _shortened([1 / math.factorial(k) for k in range(2, 16)], -_LN2 / 2, _LN2 / 2, 11)
-_ARCTANH = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
+_EXPONENTIAL = _shortened([1 / math.factorial(k) for k in range(2, 16)], -_LN2 / 2, _LN2 / 2, 10)
+_ARCTANH = tuple(2 / (2 * k + 1) for k in range(1, 11))
 
 
 @inlined
@@ -84,18 +84,11 @@ def uniform(word: Vector, bits: int) -> Vector:
 
 @inlined
 def _polynomial(coefficients: tuple[float, ...], x: Vector) -> Vector:
-    total = splat(coefficients[0])
-    for k in range(1, len(coefficients)):
-        total = fma(total, x, coefficients[k])
-    return total
-
-
-@inlined
-def _eight_terms(c: tuple[float, ...], x: Vector) -> Vector:
-    """Return the start of a polynomial by Estrin's scheme, whose steps need not wait for each other."""
-    square = x * x
-    low = fma(fma(x, c[3], c[2]), square, fma(x, c[1], c[0]))
-    return fma(fma(fma(x, c[7], c[6]), square, fma(x, c[5], c[4])), square * square, low)
+    """Evaluate an even number of terms, lowest first, as two sums that need not wait for each other."""
+    square, even, odd = x * x, splat(coefficients[-2]), splat(coefficients[-1])
+    for k in range(len(coefficients) - 4, -1, -2):
+        even, odd = fma(even, square, coefficients[k]), fma(odd, square, coefficients[k + 1])
+    return fma(odd, x, even)
 
 
 @inlined
@@ -115,14 +108,14 @@ def _signed(wave: Vector, sign: Vector) -> Vector:
 def sin(x: Vector) -> Vector:
     """Return the sine."""
     rest, sign = _half_turns(x)
-    return _signed(fma(rest * (rest * rest), _eight_terms(_SINE, rest * rest), rest), sign)
+    return _signed(fma(rest * (rest * rest), _polynomial(_SINE, rest * rest), rest), sign)
 
 
 @inlined
 def cos(x: Vector) -> Vector:
     """Return the cosine, to a few units in the last place of 1. Beside the sine of x, half of it is free."""
     rest, sign = _half_turns(x)
-    return _signed(fma(rest * rest, _eight_terms(_COSINE, rest * rest), 1.0), sign)
+    return _signed(fma(rest * rest, _polynomial(_COSINE, rest * rest), 1.0), sign)
 
 
 @inlined
@@ -130,9 +123,7 @@ def _split_exponential(x: Vector) -> tuple[Vector, Vector]:
     """Return a whole k and a small q with exp(x) = 2**k (1 + q)."""
     k = fma(x, 1 / _LN2, _ROUNDER) - _ROUNDER
     rest = fma(k, -_LN2_REST, fma(k, -_LN2, x))
-    square, c = rest * rest, _EXPONENTIAL
-    high = fma(square, c[10], fma(rest, c[9], c[8]))
-    return k, fma(square, fma(high, (square * square) * (square * square), _eight_terms(c, rest)), rest)
+    return k, fma(rest * rest, _polynomial(_EXPONENTIAL, rest), rest)
 
 
 @inlined
@@ -144,6 +135,8 @@ def _two_to(k: Vector) -> Vector:
 def exp(x: Vector) -> Vector:
     """Return the exponential."""
     k, q = _split_exponential(maximum(minimum(x, 710.0), -750.0))
+    if not any_lane(absolute(x) > 700.0):
+        return (q + 1.0) * _two_to(k)
     half = fma(k, 0.5, _ROUNDER) - _ROUNDER  # two factors reach the subnormal numbers and infinity
     return (q + 1.0) * _two_to(half) * _two_to(k - half)
 
