@@ -13,7 +13,7 @@ from .igraph_formats import read_gml, read_pajek
 from .matrix_market import read_matrix_market
 from .reading import Options, Reading
 from .table import Table
-from .text import FilePath, decode, load, naming
+from .text import FilePath, decode, load, naming, plain_lines
 from .xml_formats import read_gexf, read_graphml
 
 _TABLE_READERS = {"edgelist": read_edge_list, "matrix": read_matrix, "contacts": read_aggregate}
@@ -126,13 +126,14 @@ def inspect(
     with naming(path):
         content = load(path)
         text = decode(content)
-        format = format or _recognise(Path(path), text[:_HEAD])
+        head = plain_lines(text[:_HEAD])
+        format = format or _recognise(Path(path), head)
         if format in _XML_READERS:
             graph, notes = _XML_READERS[format](content, options)
         elif format in _TEXT_READERS:
-            graph, notes = _TEXT_READERS[format](text, options)
-        elif format in (None, "edgelist") and _ATTRIBUTE_LINE.search(text, 0, _HEAD):
-            format, (graph, notes) = "edgelist", read_attribute_list(text, options)
+            graph, notes = _TEXT_READERS[format](plain_lines(text), options)
+        elif format in (None, "edgelist") and _ATTRIBUTE_LINE.search(head):
+            format, (graph, notes) = "edgelist", read_attribute_list(plain_lines(text), options)
         else:
             table = Table(text)
             format = format or table_format(table)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .._errors import TopologyError
 from .headings import heads_an_index, is_value, mostly_values, plain
 from .table import Table
-from .text import FilePath, decode, load, naming
+from .text import FilePath, decode, load, naming, plain_lines
 
 _TOTALS = {"total", "totals", "sum", "grandtotal"}
 
@@ -45,7 +45,7 @@ def read_numbers(path: FilePath) -> NDArray[np.float64]:
            [ 2.  , -0.25]])
     """
     with naming(path):
-        text = decode(load(path))
+        text = plain_lines(decode(load(path)))
         table = Table(text)
         if table.width == 1 and (gap := re.search('^""$', text, re.MULTILINE)):  # else taken for a blank row
             row = text.count("\n", 0, gap.start()) + 1
@@ -64,7 +64,9 @@ def has_row_headings(table: Table) -> bool:
     """Tell whether the first column names the rows."""
     if table.width == 1:
         return False
-    if table.header and heads_an_index(table.header[0]):
+    # A dash below a full row of headings is the unit of a column of numbers.
+    is_unit = table.header and table.header[0] == "-" and table.width in map(len, table.layout.titles[-1:])
+    if table.header and heads_an_index(table.header[0]) and not is_unit:
         return True
     return not mostly_values(table.first_cells(0))
 

@@ -17,11 +17,13 @@ from .headings import (
     heads_with_numbers,
     is_value,
 )
+from .text import plain_lines
 
 SPACES = " "
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces or tabs"}
 
 _SAMPLE_ROWS = 60
+_TOP = 2**16  # characters beyond the last comment
 _RECORD = re.compile(r'(?:(?<![^\n,;\t| ])"[^"]*"|[^\n"]+|")*\n?')  # a line break may stand inside quotes
 _SEVERAL_NUMBERS = re.compile(rf"{NUMBER}(?:\s+{NUMBER})+", re.ASCII)
 
@@ -48,9 +50,20 @@ class _Record(NamedTuple):
 
 
 def split_comments(text: str) -> tuple[str, list[str]]:
-    """Return the text with its comment lines left blank, and those lines."""
+    """Return the text with its comment lines left blank, and those lines.
+
+    Only the top is rewritten, down to the last comment or quote. Below that, pandas takes any line end.
+    """
+    last_mark = max(text.rfind(mark) if mark in text else 0 for mark in '#%`"')
+    top = text[: text.find("\n", last_mark + _TOP) + 1 or len(text)]
+    blanked, comments = _blank_comments(plain_lines(top))
+    is_ready = blanked == (top if '"' in top else top.replace("\r\n", "\n"))  # spares a long text a copy
+    return (text if is_ready else text.replace(top, blanked, 1)), comments
+
+
+def _blank_comments(text: str) -> tuple[str, list[str]]:
     last_mark = max((text.rfind(mark) for mark in "#%`" if mark in text), default=0)
-    end = text.find("\n", last_mark) % (len(text) + 1)  # comments are mostly at the top: stop there
+    end = text.find("\n", last_mark) % (len(text) + 1)
     unmarked = [
         line for line in text[: end + 4096].split("\n")[-_SAMPLE_ROWS:-1] if re.match(r"\s*[^#%\s]", line)
     ]
@@ -62,13 +75,14 @@ def split_comments(text: str) -> tuple[str, list[str]]:
         marked = rf"(?![#%] ?[^\W\d][^,;\t\n]*(?:[,;\t] *{NUMBER})+$)(?:%|#(?![^\s#]))"
     comment = re.compile(rf'^ *(?:```|"?sep=|{marked}).*', re.MULTILINE)
     comments = comment.findall(text, 0, end)
-    head = text[:end]
-    return (text.replace(head, comment.sub("", head), 1) if comments else text), comments
+    return (comment.sub("", text[:end]) + text[end:] if comments else text), comments
 
 
 def find_layout(text: str, comments: list[str]) -> Layout:
     """Return the layout of a table whose comments have been blanked."""
-    every_record = (_Record(k, m.start(), m[0].strip("\n")) for k, m in enumerate(_RECORD.finditer(text), 1))
+    every_record = (
+        _Record(k, m.start(), m[0].strip("\r\n")) for k, m in enumerate(_RECORD.finditer(text), 1)
+    )
     records = list(islice((r for r in every_record if r.text.strip(' \t,;|"')), _SAMPLE_ROWS))
     if not records:
         raise TopologyError("the file holds no data.")

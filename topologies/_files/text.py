@@ -46,7 +46,7 @@ def load(path: FilePath) -> bytes:
 
 
 def decode(content: bytes) -> str:
-    """Return the text, with one kind of line end and one spelling of each accent."""
+    """Return the text, with one spelling of each accent."""
     import chardet
 
     is_ascii = content.isascii() and b"\0" not in content
@@ -58,8 +58,11 @@ def decode(content: bytes) -> str:
         text = content.decode("ascii" if is_ascii else encoding)  # far quicker than its superset cp1252
     except UnicodeError as error:
         raise TopologyError(f"the text cannot be decoded ({error}). Save it as UTF-8.") from None
-    if "\r" in text:
-        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     if "\0" in text:  # fixed-width exports pad with NUL
         text = text.replace("\0", "")
     return unicodedata.normalize("NFC", text)
+
+
+def plain_lines(text: str) -> str:
+    """Return the text with one kind of line end."""
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)

@@ -31,6 +31,7 @@ SAME_TABLE = {
     "title": "Levels, 2024\n\n0.5,-1.25,3\n4,0.125,6.5\n",
     "long title": "Levels of the year 2024\n0.5 -1.25 3\n4 0.125 6.5\n",
     "header": "a,b,c\n0.5,-1.25,3\n4,0.125,6.5\n",
+    "units": "a,b,c\n-,m,-\n0.5,-1.25,3\n4,0.125,6.5\n",
     "header with a line break": '"a\n(m)",b,c\n0.5,-1.25,3\n4,0.125,6.5\n',
     "row headings": "top,0.5,-1.25,3\nlow,4,0.125,6.5\n",
     "everything": "Größe;;;\n;;;\n;a;NA;c\nNA;0,5;-1,25;3\nZoë;4;0,125;6,5\n",

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import topologies as tp
-from topologies._files import cells
+from topologies._files import cells, layout
 
 ROWS = "".join(f"{k},{k + 1},1\n" for k in range(80))
 
@@ -12,6 +12,7 @@ ROWS = "".join(f"{k},{k + 1},1\n" for k in range(80))
 @pytest.fixture(autouse=True)
 def _short_pieces(monkeypatch):
     monkeypatch.setattr(cells, "_PIECE", 40)
+    monkeypatch.setattr(layout, "_TOP", 40)
 
 
 @pytest.mark.parametrize(("separator", "mark"), [(",", "."), (" ", "."), (";", ",")])
@@ -34,6 +35,7 @@ def test_a_cut_inside_quotes(saved):
     ("last", "message"),
     [("5,6,7,8", "row 82 ends at column 4"), ("5,6,x", "row 82, column 3"), ("5,6,inf", "row 82, column 3")],
 )
-def test_a_fault_far_down_is_placed(saved, last, message):
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_fault_far_down_is_placed(saved, last, message, line_end):
     with pytest.raises(tp.TopologyError, match=message):
-        tp.read(saved(f"{ROWS}\n{last}\n"))
+        tp.read(saved(f"{ROWS}\n{last}\n".replace("\n", line_end)))
