@@ -22,7 +22,7 @@ def with_direction(graph: Topology, directed: bool | None) -> Topology:
     missing, weights = graph.missing, graph._stored_weights
     if missing is not None and (weights == weights[0]).all() and (pairs := if_symmetric(missing)):
         return all_pairs_except(pairs, weights)
-    sources, targets, weights = graph.edge_arrays()
+    sources, targets, weights = graph._edge_list()
     return merged_mirrors(graph._nodes, sources, targets, unless_unit(weights))
 
 
@@ -52,7 +52,7 @@ def merged_mirrors(
 
 def if_symmetric(arcs: Topology, precision: float = 0.0) -> Topology | None:
     """Return the undirected graph that `arcs` equals to rounding, if there is one."""
-    sources, targets, weights = arcs.edge_arrays()
+    sources, targets, weights = arcs._edge_list()
     if unless_unit(weights) is None and sources.sum() != targets.sum():
         return None
     keys, descends, weights = _by_pair(len(arcs), sources, targets, unless_unit(weights))

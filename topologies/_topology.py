@@ -146,7 +146,7 @@ class Topology:
         """
         is_dense = 2 * self.number_of_edges > self._number_of_pairs
         left_out = self._as_left_out() if is_dense else None
-        arrays = left_out or self.edge_arrays()
+        arrays = left_out or self._edge_list()
         digest = hashlib.sha256(b"%d %d %d %d " % (len(self), self._directed, not left_out, len(arrays[0])))
         for array in arrays:
             for start in range(0, len(array), _DIGESTED_AT_ONCE):  # unit weights take memory once spelled out
@@ -158,16 +158,11 @@ class Topology:
         """Return read-only sources and targets (int32 node positions) and weights (float64).
 
         They are sorted by (source, target), and an undirected edge comes once, with source <= target.
-        This lists the edges of an unlisted graph, up to 50 million of them. Weights that are all 1 are one
-        number broadcast, so pass them through `numpy.ascontiguousarray` on their way to compiled code.
+        This lists the edges of an unlisted graph, up to 50 million of them.
         """
-        if self._missing is None:
-            sources, targets, weights = self._edges
-            return sources.view(), targets.view(), weights.view()
-        check_edge_count(self.number_of_edges, "Use fewer nodes, or work from the graph's .missing pairs.")
-        sources, targets = all_edges_except(len(self), self._missing._edges, self._directed)
-        inputs = self._input_weights[targets] if self._has_weights else None
-        return with_weights(frozen(sources), frozen(targets), inputs)
+        sources, targets, weights = self._edge_list()
+        spelled_out = frozen(weights.copy()) if unless_unit(weights) is None else weights.view()
+        return sources.view(), targets.view(), spelled_out
 
     def adjacency(self) -> sparse.csr_array:
         """Return a new sparse matrix of the weights, with row = source and column = target."""
@@ -334,8 +329,17 @@ class Topology:
     def _has_loops(self) -> bool:
         return self._missing is None and bool(np.count_nonzero(self._edges[0] == self._edges[1]))
 
+    def _edge_list(self) -> EdgeArrays:
+        """Return `edge_arrays` as they are stored, with weights that are all 1 as one number broadcast."""
+        if self._missing is None:
+            return self._edges
+        check_edge_count(self.number_of_edges, "Use fewer nodes, or work from the graph's .missing pairs.")
+        sources, targets = all_edges_except(len(self), self._missing._edges, self._directed)
+        weights = self._input_weights[targets] if self._has_weights else None
+        return with_weights(frozen(sources), frozen(targets), weights)
+
     def _arcs(self) -> EdgeArrays:
-        return self.edge_arrays() if self._directed else both_ways(*self.edge_arrays())
+        return self._edge_list() if self._directed else both_ways(*self._edge_list())
 
     def _matrix(self, entries: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> sparse.csr_array:
         from scipy import sparse

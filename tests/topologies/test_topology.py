@@ -146,5 +146,6 @@ def test_unit_weights_take_no_memory_however_they_came():
     graphs = [ring.scaled(2).scaled(0.5), tp.as_topology(ring.adjacency()), pickle.loads(pickle.dumps(ring))]
     for graph in [ring, *graphs]:
         weights = graph.edge_arrays()[2]
-        assert (weights.tolist(), weights.strides, graph.is_simple) == ([1] * 5, (0,), True)
+        assert (weights.tolist(), weights.flags.c_contiguous, graph.is_simple) == ([1] * 5, True, True)
+        assert graph._edges[2].strides == (0,)
     assert tp.path(2).scaled(3).total_weight == 3 and not tp.path(2).scaled(3).is_simple
