@@ -4,13 +4,14 @@ The right-hand side is three passes: features of each node, their sums over each
 the slopes from the state and those sums. A coupling that does not split has an edge kernel instead.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from sympy import Pow, S, Symbol
+from sympy import Add, Pow, S, Symbol, ordered
 
 from .._system import functions as f
 from .._system.equations import TIME, Equations, Link, at_source, on_node
@@ -71,6 +72,10 @@ class Plan:
         return tuple([f.evaluator(expression) for expression in group] for group in groups)
 
 
+def _on_node(expression: Expr) -> Expr:
+    return expression.xreplace({symbol: on_node(symbol) for symbol in expression.free_symbols})
+
+
 class _Planner:
     def __init__(self, equations: Equations, arrays: frozenset[Symbol], noises: tuple[Symbol, ...]) -> None:
         self.equations = equations
@@ -121,27 +126,55 @@ class _Planner:
         own = {*link.variables, *(past if traits.delay == "edge" else ())}
         if not own and (split := self.split(inputs, {*past})):
             return LayerPlan(self.sums(position, split[0]), split[1], past=(*past.items(),))
+        changes = [slope.xreplace(reads) for slope in link.slopes]
+        waves = {} if past else self.opened_waves([*inputs.values(), *changes], own)
         formulas: dict[Symbol, Expr] = {}
         for name, expression in inputs.items():
-            total, value = Symbol(f"s{position}_{len(formulas)}"), self.hoist(expression)
+            total, value = Symbol(f"s{position}_{len(formulas)}"), self.hoist(expression.xreplace(waves))
             gated = own and traits.switches
             formulas[total] = (
                 f.where(GATE, GATE * value, 0) if gated else value * (WEIGHT if traits.weighted else 1)
             )
             self.inputs[name] += total
-        slopes = {Symbol(f"k{k}"): self.hoist(slope.xreplace(reads)) for k, slope in enumerate(link.slopes)}
+        slopes = {Symbol(f"k{k}"): self.hoist(slope.xreplace(waves)) for k, slope in enumerate(changes)}
         both_ways = not (own or past or traits.switches or traits.directed)
         kernel = edge_kernel(
             formulas, slopes, self.uniform(), {WEIGHT, *self.per_arc}, {GATE, *own}, both_ways
         )
         return LayerPlan(kernel=kernel, past=(*past.items(),), in_full=bool(own), both_ways=both_ways)
 
+    def splitter(self, at_ends: Set[Symbol], on_edges: Set[Symbol]) -> Splitter:
+        own = {*self.equations.variables, *self.per_node}
+        return Splitter(source={*map(at_source, own | at_ends)}, edge={*self.per_arc, *on_edges}, target=own)
+
+    def opened_waves(self, expressions: list[Expr], own: Set[Symbol]) -> dict[Expr, Expr]:
+        """Write sines and cosines of both ends in terms of features, for a coupling that does not split.
+
+        That costs accuracy near their zeros, so it is done only where they are merely added and multiplied.
+        """
+        opened, stand_in = {}, Symbol("wave")
+        for wave in ordered(set().union(*(each.atoms(f.sin, f.cos) for each in expressions))):
+            terms = self.splitter(set(), own).split(wave) or []
+            degrees = [f.degree(each.xreplace({wave: stand_in}), {stand_in}) for each in expressions]
+            if len(terms) > 1 and all(term.edge == 1 for term in terms) and max(degrees) < math.inf:
+                total = Add(*(term.source * term.target for term in terms))
+                opened[wave] = total.xreplace(
+                    {x: self.at_its_end(x) for x in ordered(total.atoms(f.sin, f.cos))}
+                )
+        return opened
+
+    def at_its_end(self, expression: Expr) -> Expr:
+        """Return the feature that stands for a function of one end of an arc."""
+        if expression.free_symbols <= self.constant:
+            return expression
+        of_node = _on_node(expression)
+        return self.feature(of_node) if of_node == expression else at_source(self.feature(of_node))
+
     def split(
         self, inputs: dict[Symbol, Expr], past: set[Symbol]
     ) -> tuple[dict[Symbol, list[Term]], Expr] | None:
         """Return each input's terms and the one per-edge factor that they share, if there are such."""
-        own = {*self.equations.variables, *self.per_node}
-        splitter = Splitter(source={*map(at_source, own | past)}, edge=self.per_arc, target=own)
+        splitter = self.splitter(past, set())
         split = {name: terms for name, each in inputs.items() if (terms := splitter.split(each)) is not None}
         factors = {term.edge for terms in split.values() for term in terms}
         foldable = len(factors) == 1 and all(factor.free_symbols <= self.per_arc for factor in factors)
@@ -151,9 +184,7 @@ class _Planner:
         sums: dict[Expr, Sum] = {}
         for name, terms in split.items():
             for term in terms:
-                source = term.source.xreplace(
-                    {symbol: on_node(symbol) for symbol in term.source.free_symbols}
-                )
+                source = _on_node(term.source)
                 if source not in sums:
                     varies = bool(source.free_symbols & self.varying)
                     feature = self.feature(source) if varies else self.field(source)

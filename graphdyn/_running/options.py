@@ -12,7 +12,7 @@ from .._engine.methods import METHODS
 from .._engine.schedule import Schedule
 from .._engine.stiff import STIFF_METHODS
 from .._errors import InputError
-from .._system.layers import Fixed
+from .._system.layers import Fixed, Layer
 from .._system.noise import as_processes
 from .._system.support import check_supported
 from .network import Network
@@ -92,14 +92,19 @@ def varied_job(job: Job, network: Network, point: Mapping[str, Any]) -> Job | No
         new.equations is old.equations
         and new.model.variables == old.model.variables
         and not any(x.watches or x.model.noises or x.model.kinds for x in (old, new))
-        and job.link_start is None
+        and (job.link_start is None or all(map(_start_alike, old.layers, new.layers)))
         and all(type(layer) is Fixed and layer.delay is None for layer in old.layers + new.layers)
         and (new.model.angles, new.tangents) == (old.model.angles, old.tangents)
         and (new.nodes.is_(old.nodes) or new.nodes.equals(old.nodes))
     ):
         network._problem = job.network._problem.varied(new)
-        return Job(network, job.schedule, job.start, job.stop, point)
+        return Job(network, job.schedule, job.start, job.stop, point, job.link_start)
     return None
+
+
+def _start_alike(old: Layer, new: Layer) -> bool:
+    links = [(layer.coupling.variables, layer.coupling.start) for layer in (old, new)]
+    return old.graph is new.graph and links[0] == links[1]
 
 
 def _noisy(network: Network, options: Mapping[str, Any]) -> tuple[Network, Mapping[str, Any]]:

@@ -39,8 +39,11 @@ def _with_kinds(rows: Iterable[Row]) -> Iterator[tuple[Row, Kind]]:
         yield from ((row, kind) for row in itertools.chain(first, alike))
 
 
-def batch_size(job: Job, rows: int, workers: int, most: int) -> int:
-    """Return how many of `rows` jobs like this one to run together: about `most` or fewer, in whole lanes."""
+def batch_size(job: Job, rows: int, left: int, workers: int, most: int) -> int:
+    """Return how many of `rows` jobs like this one to run together: about `most` or fewer, in whole lanes.
+
+    Batches shrink when few rows are `left`, so that the workers end together.
+    """
     nodes, working = job.start.shape[1], working_bytes(job.network._problem)
     all_lanes = 2 * workers * WIDTH * (job.sample_bytes + working)
     too_large = working > _MOST_LANE_BYTES or (
@@ -49,7 +52,7 @@ def batch_size(job: Job, rows: int, workers: int, most: int) -> int:
     if too_large or (nodes >= WIDTH and rows < workers * WIDTH // 4):
         return 1
     share = -(-rows // (_BATCHES_PER_WORKER[job.schedule.dt is None] * workers))
-    return round_up(max(1, min(share, most, _BATCH_BYTES // job.sample_bytes)), WIDTH)
+    return round_up(max(1, min(share, left // (3 * workers), most, _BATCH_BYTES // job.sample_bytes)), WIDTH)
 
 
 def lanes_for(batch: list[Row]) -> int:

@@ -10,6 +10,7 @@ from typing import Any
 from tqdm.auto import tqdm
 
 from .._engine.team import available_cores
+from .._running.options import Job
 from .batching import batch_size, batches, lanes_for
 from .executors import Remote
 from .measuring import Keep, Measurer, Outcome, Row
@@ -66,7 +67,13 @@ class Workers:
 
     def run(self, rows: Iterable[Row], count: int) -> Iterator[Outcome]:
         """Yield the outcomes of `count` rows as they are ready, taking new rows only as there is room."""
-        for batch in batches(rows, lambda job: batch_size(job, count, self._count(), self._most_rows)):
+        left = count
+
+        def size_for(job: Job) -> int:
+            return batch_size(job, count, left, self._count(), self._most_rows)
+
+        for batch in batches(rows, size_for):
+            left -= len(batch)
             future = self._remote.submit(batch) if self._remote else self._pool.submit(self._work, batch)
             self._pending.add(future)
             future.add_done_callback(self._receive)

@@ -100,5 +100,5 @@ def test_a_blow_up_within_a_leap_is_an_error(size):
     start = np.zeros(size)
     start[-1] = 1
     net = gd.Network(gd.model(lambda x: x**2), gd.Fixed(tp.ring(size), linear(strength=0)))
-    with pytest.raises(gd.IntegrationError, match=r"diverged at t = (0\.9|1\.0)"):
+    with pytest.raises(gd.IntegrationError, match=r"diverged at t = (0\.9|1\.0|1\. )"):
         gd.simulate(net, 5, dt=0.005, x0=start, samples=1)

@@ -13,6 +13,9 @@ PULLS = {
     "odd": lambda s, t, gain: gain * np.tanh(2 * (s - t)),
     "odd times even": lambda s, t, gain: gain * (s - t) * np.exp(-((t - s) ** 2)) / np.cosh(s - t),
     "odd power of odd": lambda s, t, gain: np.arctan(gain * (t - s)) ** 3 + np.abs(s - t) ** -2 * 1e-9,
+    "a wave times the rest": lambda s, t, gain: (
+        np.sin(2 * s - t + 0.3) * np.tanh(s * t) * np.cos(s - t - gain)
+    ),
     "neither": lambda s, t, gain: np.tanh(s - t - gain) * np.cos(s * t - t),
 }
 

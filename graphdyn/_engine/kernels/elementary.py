@@ -48,9 +48,8 @@ def _shortened(series: list[float], low: float, high: float, terms: int) -> tupl
     return tuple(series)
 
 
-# Each starts at the lowest power. They are what follows x in sin(x), 1 in cos(x), and 1 + x in exp(x).
+# Each starts at the lowest power. They are what follows x in sin(x), and 1 + x in exp(x).
 _SINE = _shortened([(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 13)], 0, (math.pi / 2) ** 2, 8)
-_COSINE = _shortened([(-1) ** k / math.factorial(2 * k) for k in range(1, 13)], 0, (math.pi / 2) ** 2, 8)
 _EXPONENTIAL = _shortened([1 / math.factorial(k) for k in range(2, 16)], -_LN2 / 2, _LN2 / 2, 10)
 _ARCTANH = tuple(2 / (2 * k + 1) for k in range(1, 11))
 
@@ -92,30 +91,24 @@ def _polynomial(coefficients: tuple[float, ...], x: Vector) -> Vector:
 
 
 @inlined
-def _half_turns(x: Vector) -> tuple[Vector, Vector]:
-    """Return what is left of x after the nearest multiple of pi, and a sign bit if that multiple is odd."""
-    shifted = fma(x, 1 / math.pi, _ROUNDER)
-    turns = shifted - _ROUNDER
-    return fma(turns, -_PI_REST, fma(turns, -math.pi, x)), to_bits(shifted) << 63
-
-
-@inlined
-def _signed(wave: Vector, sign: Vector) -> Vector:
-    return from_bits(to_bits(maximum(minimum(wave, 1.0), -1.0)) ^ sign)
+def _wave(x: Vector, shifted: Vector, offset: float) -> Vector:
+    """Return sin(x + offset pi), given the nearest count of half turns in the low bits of `shifted`."""
+    turns = (shifted - _ROUNDER) - offset
+    rest = fma(turns, -_PI_REST, fma(turns, -math.pi, x))
+    sine = fma(rest * (rest * rest), _polynomial(_SINE, rest * rest), rest)
+    return from_bits(to_bits(maximum(minimum(sine, 1.0), -1.0)) ^ (to_bits(shifted) << 63))
 
 
 @inlined
 def sin(x: Vector) -> Vector:
     """Return the sine."""
-    rest, sign = _half_turns(x)
-    return _signed(fma(rest * (rest * rest), _polynomial(_SINE, rest * rest), rest), sign)
+    return _wave(x, fma(x, 1 / math.pi, _ROUNDER), 0.0)
 
 
 @inlined
 def cos(x: Vector) -> Vector:
-    """Return the cosine, to a few units in the last place of 1. Beside the sine of x, half of it is free."""
-    rest, sign = _half_turns(x)
-    return _signed(fma(rest * rest, _polynomial(_COSINE, rest * rest), 1.0), sign)
+    """Return the cosine."""
+    return _wave(x, fma(x, 1 / math.pi, 0.5) + _ROUNDER, 0.5)
 
 
 @inlined
