@@ -135,6 +135,7 @@ def inspect(
         elif format in (None, "edgelist") and _ATTRIBUTE_LINE.search(head):
             format, (graph, notes) = "edgelist", read_attribute_list(plain_lines(text), options)
         else:
+            del content  # its memory serves the parser
             table = Table(text)
             format = format or table_format(table)
             graph, notes = _TABLE_READERS[format](table, options)
