@@ -33,6 +33,7 @@ class Team:
     def __init__(self, threads: int, nodes: int, node_bytes: int) -> None:
         self._threads, self._board = min(threads, _MOST_THREADS), np.zeros(team.BOARD_SIZE, np.int64)
         self._assist = Call(team.assist, self._board).callable() if threads > 1 else None
+        self._made: dict[tuple[tiling.Pass, ...], list[Call]] = {}
         self._grains = -(-nodes // GRAIN)
         self._most_lag = min(self._grains // (4 * self._threads), _CACHE_BYTES // (GRAIN * node_bytes))
 
@@ -41,7 +42,9 @@ class Team:
         shared = []
         for group in tiling.grouped(calls, self._most_lag):
             if isinstance(group, list):
-                shared += self._tiled(group)
+                if (key := tuple(group)) not in self._made:  # a leap repeats its steps
+                    self._made[key] = self._tiled(group)
+                shared += self._made[key]
             elif isinstance(group.loop, range) and self._assist:
                 pieces = _cut(len(group.loop), self._threads * _PIECES_PER_THREAD)
                 shared.append(self._sharing([Program([group.between(*piece)]) for piece in pieces]))

@@ -15,7 +15,7 @@ import numpy as np
 from .calls import Call, OverNodes, Program
 from .kernels.team import sweep
 
-_TILE = 8  # grains
+_TILE = 16  # grains
 
 
 class Pass(NamedTuple):
