@@ -129,7 +129,7 @@ def inspect(
         head = plain_lines(text[:_HEAD])
         format = format or _recognise(Path(path), head)
         if format in _XML_READERS:
-            graph, notes = _XML_READERS[format](content, options)
+            graph, notes = _XML_READERS[format](content.tobytes(), options)
         elif format in _TEXT_READERS:
             graph, notes = _TEXT_READERS[format](plain_lines(text), options)
         elif format in (None, "edgelist") and _ATTRIBUTE_LINE.search(head):

@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .._errors import TopologyError
 
 FilePath = str | os.PathLike[str]
@@ -29,33 +32,39 @@ def naming(path: FilePath) -> Iterator[None]:
         raise TopologyError(f"{os.fspath(path)}: {error}") from None
 
 
-def load(path: FilePath) -> bytes:
+def load(path: FilePath) -> NDArray[np.uint8]:
     """Return the content of a local file, unpacked if it is gzipped."""
     if "://" in os.fspath(path):
         raise TopologyError("only local files are read. Download it first.")
     try:
-        content = Path(path).expanduser().read_bytes()
+        file = Path(path).expanduser()
+        # NumPy takes huge pages for a large file, which fill far sooner, but it cannot read a pipe.
+        content = (
+            np.fromfile(file, np.uint8) if file.is_file() else np.frombuffer(file.read_bytes(), np.uint8)
+        )
     except OSError as error:
         raise TopologyError(f"cannot open the file ({error.strerror}). Check the path.") from None
-    if not content:
+    if not len(content):
         raise TopologyError("the file holds no data. Save or download it again.")
+    if content[:2].tobytes() != b"\x1f\x8b":
+        return content
     try:
-        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+        return np.frombuffer(gzip.decompress(content.tobytes()), np.uint8)
     except (OSError, EOFError, zlib.error) as error:
         raise TopologyError(f"the gzip file is damaged ({error}). Copy or download it again.") from None
 
 
-def decode(content: bytes) -> str:
+def decode(content: NDArray[np.uint8]) -> str:
     """Return the text, with one spelling of each accent."""
     import chardet
 
-    is_ascii = content.isascii() and b"\0" not in content
-    sample = content[:_ASCII_SAMPLE] if is_ascii else content
+    is_ascii = content.max(initial=0) < 128 and content.min(initial=1) > 0
+    sample = (content[:_ASCII_SAMPLE] if is_ascii else content).tobytes()
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)["encoding"]
     if encoding is None:
         raise TopologyError("this is not plain text. Unpack an archive, or save a workbook as CSV (UTF-8).")
     try:
-        text = content.decode("ascii" if is_ascii else encoding)  # far quicker than its superset cp1252
+        text = str(content.data, "ascii" if is_ascii else encoding)  # far quicker than its superset cp1252
     except UnicodeError as error:
         raise TopologyError(f"the text cannot be decoded ({error}). Save it as UTF-8.") from None
     if "\0" in text:  # fixed-width exports pad with NUL
