@@ -49,16 +49,19 @@ class _Record(NamedTuple):
     text: str
 
 
-def split_comments(text: str) -> tuple[str, list[str]]:
-    """Return the text with its comment lines left blank, and those lines.
+def split_comments(text: str) -> tuple[str, int, list[str]]:
+    """Return a text with no comments from some offset on, that offset, and the comment lines.
 
-    Only the top is rewritten, down to the last comment or quote. Below that, pandas takes any line end.
+    A long text is seldom copied, as comments mostly stand first and pandas takes any line end.
     """
     last_mark = max(text.rfind(mark) if mark in text else 0 for mark in '#%`"')
     top = text[: text.find("\n", last_mark + _TOP) + 1 or len(text)]
     blanked, comments = _blank_comments(plain_lines(top))
-    is_ready = blanked == (top if '"' in top else top.replace("\r\n", "\n"))  # spares a long text a copy
-    return (text if is_ready else text.replace(top, blanked, 1)), comments
+    below = blanked.lstrip("\n")
+    rest = top.split("\n", len(blanked) - len(below))[-1]
+    if below and below == (rest if '"' in rest else rest.replace("\r\n", "\n")):
+        return text, len(top) - len(rest), comments
+    return text.replace(top, blanked, 1), 0, comments
 
 
 def _blank_comments(text: str) -> tuple[str, list[str]]:
@@ -78,15 +81,14 @@ def _blank_comments(text: str) -> tuple[str, list[str]]:
     return (comment.sub("", text[:end]) + text[end:] if comments else text), comments
 
 
-def find_layout(text: str, comments: list[str]) -> Layout:
-    """Return the layout of a table whose comments have been blanked."""
-    every_record = (
-        _Record(k, m.start(), m[0].strip("\r\n")) for k, m in enumerate(_RECORD.finditer(text), 1)
-    )
+def find_layout(text: str, offset: int, comments: list[str]) -> Layout:
+    """Return the layout of a table, given what `split_comments` returns."""
+    matches = enumerate(_RECORD.finditer(text, offset), 1 + text.count("\n", 0, offset))
+    every_record = (_Record(row, match.start(), match[0].strip("\r\n")) for row, match in matches)
     records = list(islice((r for r in every_record if r.text.strip(' \t,;|"')), _SAMPLE_ROWS))
     if not records:
         raise TopologyError("the file holds no data.")
-    separator = _find_separator([record.text for record in records], " " in text)
+    separator = _find_separator([record.text for record in records], text.find(" ", offset) >= 0)
     padded = [_split(record.text, separator) for record in records]
     margin = min(next((k for k, cell in enumerate(row) if cell), 0) for row in padded)
     rows = [_trimmed(row[margin:]) or [""] for row in padded]

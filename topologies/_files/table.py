@@ -24,8 +24,8 @@ class Table:
     """
 
     def __init__(self, text: str) -> None:
-        text, self.comments = split_comments(text)
-        self.layout = layout = find_layout(text, self.comments)
+        text, offset, self.comments = split_comments(text)
+        self.layout = layout = find_layout(text, offset, self.comments)
         self.header, self.width = layout.header, layout.width - layout.margin
         self._text = text
         typed = typed_cells(text, layout)
