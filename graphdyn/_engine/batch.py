@@ -75,7 +75,7 @@ class Batch:
         graphs = [{*alike} for alike in zip(*(each.structure.graphs for each in problems), strict=True)]
         shared = [alike.pop() if len(alike) == 1 else None for alike in graphs]
         reusable = work <= spares.MOST_BYTES and not problem.system.delays
-        stepping = schedule.method, self._controlled, lanes
+        stepping = schedule.method, self._controlled, lanes, threads
         self._key = reusable and (problem.structure.outline, *shared, *stepping, *capacities.values())
         stepper = spares.take(self._key) if reusable else None
         if stepper is None or not stepper.field.load_graphs(problems):

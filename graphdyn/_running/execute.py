@@ -34,11 +34,11 @@ def _until_stop(job: Job, run: Run) -> Run:
 
 
 def execute(
-    jobs: Sequence[Job], seeds: Sequence[int], lanes: int = 1, report: Report | None = None
+    jobs: Sequence[Job], seeds: Sequence[int], lanes: int = 1, threads: int = 1, report: Report | None = None
 ) -> list[Run | Exception]:
     """Run jobs of one outline. `report` is told now and then how many are done, and may raise to cancel.
 
-    A sweep, which gives one, has its own threads. Without one, a large run takes every core.
+    Only a large run has any use for `threads`.
     """
     size, results = most_at_once(jobs, lanes), list[Run | Exception]()
 
@@ -48,7 +48,7 @@ def execute(
 
     for first in range(0, len(jobs), size):
         own = slice(first, first + size)
-        results += _execute(jobs[own], seeds[own], lanes, tell, 1 if report else available_cores())
+        results += _execute(jobs[own], seeds[own], lanes, tell, threads)
     return results
 
 

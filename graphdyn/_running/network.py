@@ -1,7 +1,7 @@
 """The network: a node model on layers of edges."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from .._system.noise import Noise, with_noise
 from .._system.parts import Model
 from .._system.support import check_supported
 from .._system.system import System
+
+_index_of = lru_cache(pd.Index)  # making one costs more than a short run
 
 
 class Network:
@@ -141,9 +143,9 @@ class Network:
     def _fastest_rate(self) -> float:
         return fastest_rate(self._problem)
 
-    @cached_property
+    @property
     def _columns(self) -> pd.Index:
-        return pd.Index(self.variables)
+        return _index_of(self.variables).view()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return from_system, (self._system,), {"_unwatched": self._unwatched, "_noise": self._noise}
@@ -181,6 +183,9 @@ def state_table(name: str, state: Any, network: Network) -> np.ndarray:
     if isinstance(state, pd.Series):
         by_variable = shape[0] == 1 and set(state.index) == set(network.variables)
         state = state.to_frame(network.nodes[0]).T if by_variable else state.to_frame(network.variables[0])
+    is_in_order = isinstance(state, pd.DataFrame) and state.index.equals(network._system.nodes)
+    if is_in_order and tuple(state.columns.tolist()) == network.variables:
+        state = state.to_numpy()
     absent = network._system.absent
     has_gaps = absent is not None and np.asarray(state).dtype.kind == "f"  # NaN marks what a node lacks
     values = _checks.finite_array(name, np.where(np.isnan(state), 0, state) if has_gaps else state)

@@ -88,7 +88,7 @@ class Run:
         return {name: getattr(self._schedule, name) for name in ("method", "dt", "rtol", "atol")}
 
     def _frame(self, state: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(state.copy().T, self.network.nodes, self.network._columns.view(), copy=False)
+        return pd.DataFrame(state.copy().T, self.network.nodes, self.network._columns, copy=False)
 
     def __getitem__(self, variable: str) -> pd.DataFrame:
         """Return one variable's samples, as time x label; those of a link variable are as for `links`."""

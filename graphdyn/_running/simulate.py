@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _checks
+from .._engine.team import available_cores
 from .._system.parts import Model
 from .execute import checked, execute, execute_in_parts
 from .network import Network, as_network
@@ -104,7 +105,7 @@ def simulate(
     options |= dict(events=events, noise=noise, history=history)
     job, seed = _prepare(system, dict(options, dt=dt, method=method, rtol=rtol, atol=atol), seed)
     check_recording_fits(job)
-    return checked(execute([job], [seed])[0])
+    return checked(execute([job], [seed], threads=available_cores())[0])
 
 
 def stream(

@@ -82,6 +82,7 @@ class Measurer:
         self,
         rows: Sequence[Row],
         lanes: int,
+        threads: int = 1,
         report: Callable[[float], None] | None = None,
         keep: Keep | None = None,
     ) -> Outcome:
@@ -90,7 +91,7 @@ class Measurer:
         numbers, jobs, seeds = zip(*rows, strict=True)
         cells: dict[int, Cells] = {}
         finals = {}
-        for number, run in zip(numbers, execute(jobs, seeds, lanes, report), strict=True):
+        for number, run in zip(numbers, execute(jobs, seeds, lanes, threads, report), strict=True):
             if report and (now := time.perf_counter()) > due:
                 report(len(cells))  # a slow measure must not hold up Ctrl-C
                 due = now + _REPORT_SECONDS

@@ -67,23 +67,26 @@ class Workers:
 
     def run(self, rows: Iterable[Row], count: int) -> Iterator[Outcome]:
         """Yield the outcomes of `count` rows as they are ready, taking new rows only as there is room."""
-        left = count
+        left, threads = count, max(1, self._count() // max(count, 1))  # idle workers help with large runs
 
         def size_for(job: Job) -> int:
             return batch_size(job, count, left, self._count(), self._most_rows)
 
         for batch in batches(rows, size_for):
             left -= len(batch)
-            future = self._remote.submit(batch) if self._remote else self._pool.submit(self._work, batch)
+            future = (
+                self._remote.submit(batch) if self._remote else self._pool.submit(self._work, batch, threads)
+            )
             self._pending.add(future)
             future.add_done_callback(self._receive)
-            time.sleep(_HANDOVER_SECONDS)
+            if left:
+                time.sleep(_HANDOVER_SECONDS)
             while len(self._pending) > 2 * self._count() or not self._ended.empty():
                 yield from self._collect()
         while self._pending:
             yield from self._collect()
 
-    def _work(self, batch: list[Row]) -> Outcome:
+    def _work(self, batch: list[Row], threads: int) -> Outcome:
         first = batch[0].number
 
         def report(done: float) -> None:
@@ -91,7 +94,7 @@ class Workers:
                 raise CancelledError
             self._under_way[first] = max(done, self._under_way.get(first, 0))
 
-        return self._measurer(batch, lanes_for(batch), report, self._keep)
+        return self._measurer(batch, lanes_for(batch), threads, report, self._keep)
 
     def _receive(self, future: Future[Any]) -> None:
         try:

@@ -9,6 +9,7 @@ import pandas as pd
 from .. import _checks
 from .._engine.evaluator import fastest_rate
 from .._engine.kernels.lanes import WIDTH
+from .._engine.team import available_cores
 from .._errors import InputError
 from .._running.execute import checked, execute
 from .._running.network import Network, as_network, from_system
@@ -115,6 +116,7 @@ def lyapunov(
         options |= sampling(base, first.rate, 1.1 * piece, 0.1 * piece)
     rng = np.random.default_rng(seed)
     jobs = [make_job(tangent, options | {"x0": _growth.start(tangent, start, rng)}) for start in starts]
-    exponents, errors = _growth.rates(*map(checked, execute(jobs, [seed] * len(jobs), lanes=len(jobs))))
+    runs = execute(jobs, [seed] * len(jobs), lanes=len(jobs), threads=available_cores())
+    exponents, errors = _growth.rates(*map(checked, runs))
     order = np.argsort(-exponents)
     return Spectrum(exponents[order], errors[order], t_end, seed)

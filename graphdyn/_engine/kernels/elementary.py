@@ -48,8 +48,9 @@ def _shortened(series: list[float], low: float, high: float, terms: int) -> tupl
     return tuple(series)
 
 
-# Each starts at the lowest power. They are what follows x in sin(x), and 1 + x in exp(x).
-_SINE = _shortened([(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 13)], 0, (math.pi / 2) ** 2, 8)
+# Each starts at the lowest power. They are what follows x in sin(x), 1 in cos(x), and 1 + x in exp(x).
+_SINE = _shortened([(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 11)], 0, (math.pi / 4) ** 2, 6)
+_COSINE = _shortened([(-1) ** k / math.factorial(2 * k) for k in range(1, 11)], 0, (math.pi / 4) ** 2, 6)
 _EXPONENTIAL = _shortened([1 / math.factorial(k) for k in range(2, 16)], -_LN2 / 2, _LN2 / 2, 10)
 _ARCTANH = tuple(2 / (2 * k + 1) for k in range(1, 11))
 
@@ -91,24 +92,28 @@ def _polynomial(coefficients: tuple[float, ...], x: Vector) -> Vector:
 
 
 @inlined
-def _wave(x: Vector, shifted: Vector, offset: float) -> Vector:
-    """Return sin(x + offset pi), given the nearest count of half turns in the low bits of `shifted`."""
-    turns = (shifted - _ROUNDER) - offset
-    rest = fma(turns, -_PI_REST, fma(turns, -math.pi, x))
-    sine = fma(rest * (rest * rest), _polynomial(_SINE, rest * rest), rest)
-    return from_bits(to_bits(maximum(minimum(sine, 1.0), -1.0)) ^ (to_bits(shifted) << 63))
+def _wave(x: Vector, quarters: int) -> Vector:
+    """Return the sine of x and some quarter turns. A sine and a cosine of one x share nearly all of it."""
+    shifted = fma(x, 2 / math.pi, _ROUNDER)
+    turns = shifted - _ROUNDER
+    rest = fma(turns, -_PI_REST / 2, fma(turns, -math.pi / 2, x))
+    rest = maximum(minimum(rest, 1.0), -1.0)  # it is larger only where x is too large to have a phase
+    square, quadrant = rest * rest, to_bits(shifted) + quarters
+    sine = fma(rest * square, _polynomial(_SINE, square), rest)
+    cosine = fma(square, _polynomial(_COSINE, square), 1.0)
+    return from_bits(to_bits(where((quadrant & 1) == 0, sine, cosine)) ^ (quadrant >> 1 << 63))
 
 
 @inlined
 def sin(x: Vector) -> Vector:
     """Return the sine."""
-    return _wave(x, fma(x, 1 / math.pi, _ROUNDER), 0.0)
+    return _wave(x, 0)
 
 
 @inlined
 def cos(x: Vector) -> Vector:
     """Return the cosine."""
-    return _wave(x, fma(x, 1 / math.pi, 0.5) + _ROUNDER, 0.5)
+    return _wave(x, 1)
 
 
 @inlined
