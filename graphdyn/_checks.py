@@ -57,6 +57,13 @@ def count(name: str, value: Any) -> int:
     return int(checked)
 
 
+def flag(name: str, value: Any) -> bool:
+    """Return a boolean. Text such as "no" would otherwise count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
 def finite_array(name: str, value: Any) -> np.ndarray:
     """Return a read-only float64 copy of an array of finite real numbers."""
     try:

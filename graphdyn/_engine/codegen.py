@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, IntEnum
 
 from sympy import Symbol
 
@@ -20,15 +20,15 @@ from graphdyn._engine.kernels.lanes import WIDTH, flat
 """
 _STAGE = "step, ahead, base, earlier, offsets, weights, terms"
 _PLAIN = "def kernel({names}):\n    {body}\n"
-# Numba types the loop once, and LLVM makes a copy without branches for each case.
-_BY_CASE = """\
+# Numba types the loop once, and LLVM makes a copy without branches for each place in a chain.
+_BY_PLACE = """\
 @lanes.inlined
-def loop(case, {names}):
+def loop(place, {names}):
     {body}
 def kernel({names}):
-    if offsets[0] < 0:
+    if terms == 0:
         loop(int64(0), {names})
-    elif terms == 0:
+    elif terms == 1:
         loop(int64(1), {names})
     else:
         loop(int64(2), {names})
@@ -39,7 +39,15 @@ class Form(Enum):
     """How a kernel that finds slopes takes the next stage. The new slope's weight is the last."""
 
     SUMMED = "ahead = base + h times a weighted sum of the new slope and `terms` earlier ones"
-    CHAINED = "the same for at most one earlier slope, which may instead be carried into what is stored"
+    CHAINED = "the earlier slope is a running sum, its weight is a carry, and `terms` is a `Place`"
+
+
+class Place(IntEnum):
+    """Where a stage stands in a chain."""
+
+    FIRST = 0  # it stores its slope, and steps along it
+    MIDDLE = 1  # it stores the running sum, and steps along its own slope
+    LAST = 2  # it stores its slope, and steps along the running sum
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +60,7 @@ class Generated:
 
 
 def _stage_lines(form: Form, slopes: Mapping[Symbol, str]) -> tuple[list[str], list[str]]:
-    """Return what comes before the loop and within it, given the names of the slopes' values.
-
-    A slope is stored just before `ahead`, so one that is not wanted can be sent to the same place.
-    """
+    """Return what comes before the loop and within it, given the names of the slopes' values."""
 
     def each_row(statement: str) -> list[str]:
         places = (f"{row} * pitch + i" for row in range(len(slopes)))
@@ -71,17 +76,14 @@ def _stage_lines(form: Form, slopes: Mapping[Symbol, str]) -> tuple[list[str], l
             *each_row("    {out}_ = fma(share, earlier[at + {i}], {out}_)"),
             *each_row("{out}[i], ahead[{i}] = {new}, fma(h, {out}_, base[{i}])"),
         ]
-    return ["share, newest, at = splat(flat(weights)[0]), step[0] * weights[1], offsets[0]"], [
-        "if case == 0:",
+    running = "fma(carry, earlier[at + {i}], {new})"
+    return ["carry, newest, at = splat(flat(weights)[0]), step[0] * weights[1], offsets[0]"], [
+        f"if place == {Place.FIRST:d}:",
         *each_row("    {out}[i], ahead[{i}] = {new}, fma(newest, {new}, base[{i}])"),
-        "elif case == 1:",
-        *each_row(
-            "    {out}[i], ahead[{i}] = fma(share, earlier[at + {i}], {new}), fma(newest, {new}, base[{i}])"
-        ),
+        f"elif place == {Place.MIDDLE:d}:",
+        *each_row("    {out}[i], ahead[{i}] = " + running + ", fma(newest, {new}, base[{i}])"),
         "else:",
-        *each_row(
-            "    {out}[i], ahead[{i}] = {new}, fma(newest, fma(share, earlier[at + {i}], {new}), base[{i}])"
-        ),
+        *each_row("    {out}[i], ahead[{i}] = {new}, fma(newest, " + running + ", base[{i}])"),
     ]
 
 
@@ -89,7 +91,6 @@ class _Loop:
     """A kernel under construction: one loop over vectors, in which each output is written its own way."""
 
     def __init__(self, leading: str, formulas: Iterable[Expr], *before: str) -> None:
-        formulas = list(formulas)
         self._leading, self._before = leading, [*before]
         self._inputs = tuple(sorted(set().union(*(each.free_symbols for each in formulas)), key=str))
         self._writer = Writer()
@@ -141,7 +142,7 @@ class _Loop:
 
         sources: dict[Form | None, str] = {None: source([], [])}
         if self._slopes:
-            templates = {Form.SUMMED: _PLAIN, Form.CHAINED: _BY_CASE}
+            templates = {Form.SUMMED: _PLAIN, Form.CHAINED: _BY_PLACE}
             sources = {form: source(*_stage_lines(form, self._slopes), x) for form, x in templates.items()}
         return Generated(sources, self._inputs, tuple(self._outputs))
 

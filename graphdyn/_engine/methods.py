@@ -21,21 +21,13 @@ class Method:
         return bool(self.stages) and (*self.stages[-1][1], 0) == self.weights
 
     @property
-    def carries(self) -> Row:
-        """For each stage, how much of the slope stored before it is added to its own when it is stored.
-
-        Where each stage needs the last slope alone, as in the classical method, the result needs only a
-        running sum. That is stored in place of the slopes, which can then all share one buffer.
-        """
-        count = len(self.weights)
-        if not self.is_chain or count < 3:
-            return (0,) * count
-        return 0, *(self.weights[k - 1] / self.weights[k] for k in range(1, count - 1)), 0
-
-    @property
     def is_chain(self) -> bool:
-        """Whether each stage needs only the slope before it."""
+        """Whether each stage needs only the slope before it, so that the result needs only a running sum."""
         return self.error is None and not any(any(weights[:-1]) for _, weights in self.stages)
+
+    def carry(self, stage: int) -> float:
+        """Return how much of a chain's running sum so far goes with a stage's slope into the next sum."""
+        return self.weights[stage - 1] / self.weights[stage] if stage else 0
 
 
 _DOPRI5_WEIGHTS = (35 / 384, 0, 500 / 1113, 125 / 192, -2187 / 6784, 11 / 84)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .calls import Call, repeated, staggered, vectors
-from .codegen import Form
+from .codegen import Form, Place
 from .field import Field, Stage
 from .kernels import stepping
 from .methods import Method
@@ -21,7 +21,8 @@ class Stages:
         self.slopes = [self._all_slopes[k * self._pitch :] for k in range(len(method.weights))]
 
         dense = np.array(method.dense, float)
-        dense[:-1] -= np.array(method.carries[1:])[:, None] * dense[1:]  # in terms of what is stored
+        for k in range(1, len(dense) - 1) if method.is_chain else ():
+            dense[k - 1] -= method.carry(k) * dense[k]  # these stages store running sums, not slopes
         used = np.flatnonzero(dense.any(axis=1))
         self._dense_offsets, self.dense = used * self._pitch, (dense[used].ravel(), *dense[used].shape)
         self.interpolant = field.state, self._all_slopes, self._dense_offsets, *self.dense
@@ -62,11 +63,13 @@ class Stages:
         """Return the calls that find slope k, and from it the next stage or the result."""
         field, method = self._field, self._method
         is_shared, is_last = in_place and method.is_chain, k == len(method.weights) - 1
+        # A slope is stored just before `ahead`, so one that is not wanted can be sent to the same place.
         slope = ahead if in_place and is_last else self.slopes[0 if is_shared else k]
         if method.is_chain:
-            before = np.array([-1 if k == 0 else 0 if is_shared else (k - 1) * self._pitch])
-            table = repeated([method.weights[k - 1] / method.weights[k], weights[-1]])
-            stage = Stage(ahead, field.state, self._all_slopes, before, table, int(is_last), Form.CHAINED)
+            place = Place.FIRST if k == 0 else Place.LAST if is_last else Place.MIDDLE
+            sum_so_far = np.array([0 if is_shared else (k - 1) * self._pitch])
+            table = repeated([method.carry(k), weights[-1]])
+            stage = Stage(ahead, field.state, self._all_slopes, sum_so_far, table, place, Form.CHAINED)
         else:
             stage = self._summed(ahead, field.state, weights[:-1], weights[-1])
         return field.slope_calls(self.now if k else field.state, slope, stage)

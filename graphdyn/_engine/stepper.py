@@ -32,10 +32,7 @@ class Stepper:
         self.remaining = np.zeros(1, np.int64)  # steps in this slice; a kernel that needs Python sets it to 0
         problem, stages = field.problem, self._stages
         is_large = field.lanes == 1 and sum(problem.counts) >= LEAST_NUMBERS
-        node_bytes = 8 * (
-            (1 + len(method.stages)) * field.rows + len(field.buffers) - len(problem.plan.scalars)
-        )
-        self._team = Team(threads, problem.nodes, node_bytes) if is_large else None
+        self._team = Team(threads, problem.nodes, self._node_bytes()) if is_large else None
         self.watcher = (
             Watcher(field, self.remaining, stages.now, *stages.interpolant) if problem.plan.events else None
         )
@@ -58,6 +55,11 @@ class Stepper:
         with self._team.assisting() if self._team else nullcontext():
             self._advance()
         return steps - int(self.remaining[0])
+
+    def _node_bytes(self) -> int:
+        """Return about how much memory a step touches for each node."""
+        field, stages = self.field, len(self._method.weights)
+        return 8 * (stages * field.rows + len(field.buffers) - len(field.problem.plan.scalars))
 
     def _program(self, calls: Sequence[Call]) -> Program:
         return Program(self._team.shared(calls) if self._team else calls)

@@ -36,8 +36,8 @@ def failure(job: Job, run: Run, end: list[float]) -> IntegrationError | None:
     if status == c.CRAWLING:
         return IntegrationError(
             f"At t = {t:.6g} the step is down to {end[c.PROPOSAL]:.2g}, so the run would take over "
-            f"{MOST_STEPS:.0e} steps. The equations are stiff or chatter at a jump, or t_end is far beyond "
-            "their time scale. Try method='bdf', smooth the jump, or give a fixed dt=."
+            f"{MOST_STEPS:.0e} steps. The equations are stiff, chatter at a jump or escape to infinity, or "
+            "t_end is far beyond their time scale. Try method='bdf', smooth the jump, or give a fixed dt=."
         )
     if names := job.network._problem.singular_parameters():
         advice = (

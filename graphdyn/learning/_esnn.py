@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .. import _checks
 from .._errors import InputError
 from ._spiking import Encoder, Neurons
-from ._support import flag, generator
+from ._support import generator
 
 
 class ESNNClassifier(ClassifierMixin, BaseEstimator):
@@ -140,7 +140,7 @@ class ESNNClassifier(ClassifierMixin, BaseEstimator):
     def _learn(self, X: np.ndarray, y: np.ndarray) -> Self:
         if (is_unknown := ~np.isin(y, self.classes_)).any():
             raise InputError(f"y holds {_checks.listed(np.unique(y[is_unknown]))}, which classes does not.")
-        rows = self._rng.permutation(len(X)) if flag("shuffle", self.shuffle) else slice(None)
+        rows = self._rng.permutation(len(X)) if _checks.flag("shuffle", self.shuffle) else slice(None)
         labels = np.searchsorted(self.classes_, y).astype(np.int64)
         self._neurons.learn(self._encoder.spike_order(X[rows]), labels[rows])
         self.neuron_classes_ = self.classes_[self._neurons.classes]

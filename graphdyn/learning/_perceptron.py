@@ -15,7 +15,7 @@ from .. import _checks
 from .._errors import InputError
 from .._system.parts import Model
 from ._device import MemristorSynapses
-from ._support import flag, generator
+from ._support import generator
 from ._synapse_kernels import sums
 from ._synapses import IntegerSynapses, pack
 
@@ -114,7 +114,7 @@ class MemristorPerceptron(ClassifierMixin, BaseEstimator):
         """Sweep through the samples in random order until all are right, or `max_iter` times."""
         X, y = validate_data(self, X, y)
         classes, targets = _two_classes(y)
-        is_signed, max_iter = flag("signed", self.signed), _checks.count("max_iter", self.max_iter)
+        is_signed, max_iter = _checks.flag("signed", self.signed), _checks.count("max_iter", self.max_iter)
         chance, threshold = self._chance(is_signed), self._threshold(is_signed, X.shape[1])
         patterns, rng = self._patterns(X), generator(self.random_state)
         synapses = self._synapses(rng.random(X.shape[1]) < 0.5, is_signed, most_steps=max_iter * len(X))

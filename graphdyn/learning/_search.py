@@ -22,7 +22,7 @@ from .._errors import InputError
 from .._sweeping.workers import progress_bar
 from ._candidates import CrossValidation, Fitness, Space, SpikingAccuracy, Splits, configured
 from ._esnn import ESNNClassifier
-from ._support import flag, generator, not_negative
+from ._support import generator, not_negative
 from ._swarms import METHODS, Motion, Swarm
 
 _MOST_BITS = 32
@@ -142,7 +142,7 @@ class QPSOSearch(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         if (n_bits := _checks.count("n_bits", self.n_bits)) > _MOST_BITS:
             raise InputError(f"n_bits must be at most {_MOST_BITS}, not {n_bits}.")
         space = Space(estimator, self.param_distributions, n_bits)
-        n_masked = X.shape[1] if flag("select_features", self.select_features) else 0
+        n_masked = X.shape[1] if _checks.flag("select_features", self.select_features) else 0
         if n_masked and _has_range_by_feature(estimator):
             raise InputError("The features change during a search: give feature_range as two numbers.")
         n_particles = _checks.count("n_particles", self.n_particles)

@@ -30,13 +30,6 @@ def generator(random_state: Any) -> np.random.Generator:
         ) from None
 
 
-def flag(name: str, value: Any) -> bool:
-    """Return a boolean. Text such as "no" would otherwise count as true."""
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False, not {value!r}.")
-    return bool(value)
-
-
 def not_negative(name: str, value: Any) -> float:
     """Return a finite number of at least zero."""
     checked = _checks.number(name, value)

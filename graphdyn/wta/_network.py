@@ -100,6 +100,7 @@ def network(
     <Network: cnn_cell on 16 nodes, layers: Fixed saturated, Blinking saturated>
     """
     local, p = local_graph(shape_or_graph), _checks.probability("p", p)
+    centred, directed = _checks.flag("centred", centred), _checks.flag("directed", directed)
     n, (delta, kappa, _, _) = len(local), design(len(local))
     cell = models.cnn_cell(feedback=delta)  # the sum's own term leaves (1 + delta) - 1
     tau = None if tau is None else _checks.positive("tau", tau)
