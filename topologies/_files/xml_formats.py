@@ -34,16 +34,19 @@ def _parse(reader: Callable[[Any], Any], content: bytes, tag: str, namespace: st
     import networkx as nx
 
     try:
-        root = ElementTree.fromstring(content.lstrip())  # as bytes, since XML declares its own encoding
-        own_namespace = root.tag.removesuffix(tag)
-        for element in root.iter():
-            if element.tag.rpartition("}")[0] == own_namespace[:-1]:
-                element.tag = namespace + element.tag.removeprefix(own_namespace)
+        content = content.lstrip()
+        root = ElementTree.fromstring(content)  # as bytes, since XML declares its own encoding
+        if (own_namespace := root.tag.removesuffix(tag)) != namespace:
+            for element in root.iter():
+                if element.tag.rpartition("}")[0] == own_namespace[:-1]:
+                    element.tag = namespace + element.tag.removeprefix(own_namespace)
+            content = ElementTree.tostring(root)
         if len(root.findall(f"{namespace}graph")) != 1:
             raise ValueError("it must hold exactly one graph")
+        del root  # networkx makes a tree of its own
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about ports and untyped attributes
-            return reader(io.BytesIO(ElementTree.tostring(root)))
+            return reader(io.BytesIO(content))
     except (ElementTree.ParseError, nx.NetworkXError, ValueError, LookupError, TypeError) as error:
         if "directed" in str(error).lower():
             fix = "Make all edges directed or all undirected, or export a CSV file with a Type column"
