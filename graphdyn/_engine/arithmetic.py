@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sympy import Mul, S
+from sympy import Add, Mul, S
 
 from .._system import functions as f
 from .._system.functions import Expr
@@ -59,6 +59,11 @@ class Writer:
         return code if second.is_Number else f"where({b} == {b}, {code}, {b})"
 
     def _sum(self, total: Expr) -> str:
+        # SymPy opens 0.3 * (a - b), which would then not be 0 where a equals b.
+        parts = [term.as_coeff_Mul() for term in total.args]
+        if len(sizes := {abs(float(number)) for number, _ in parts}) == 1 and sizes != {1}:
+            closed = Add(*(rest if number > 0 else -rest for number, rest in parts))
+            return self._chain([abs(parts[0][0]), closed])
         # Products come last, so that each is fused with its addition.
         first, *rest = sorted(total.args, key=lambda term: (_factors(term) is not None, _is_negated(term)))
         code = self.name(first)

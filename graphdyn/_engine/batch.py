@@ -89,6 +89,7 @@ class Batch:
         self._control[c.STATUS] = c.VACANT
         constants = problem.fields if runs == 1 else np.array([each.fields for each in problems])
         self._on_desk = self.settings, np.ascontiguousarray(starts), constants, self.samples
+        assert all(each.flags.c_contiguous and each.dtype == float for each in self._on_desk)
         stepper.desk[: traffic.WINDOW] = [each.ctypes.data for each in self._on_desk]
         stepper.desk[traffic.WINDOW :] = window, runs, 0
         self._budget, self._steps = 2 + 10**9 // (work + 10**4), 0

@@ -4,6 +4,7 @@ Most are odd or even in the difference of the ends, as tanh(source - target) is,
 """
 
 import math
+import operator
 from collections.abc import Set
 
 from sympy import Symbol
@@ -20,6 +21,13 @@ _EVEN = (f.cos, f.cosh, f.absolute)
 def forward(symbol: Symbol) -> Symbol:
     """Return the per-edge data that a symbol reads on the reverse arc, or any other symbol as it is."""
     return Symbol(symbol.name.removeprefix(_BACK))
+
+
+def _heeds_sign_of_zero(expression: Expr) -> bool:
+    """Return whether it may matter that -(b - a) is -0.0 where a - b is 0.0."""
+    if expression.is_Pow and expression.exp < 0:
+        return bool(expression.base.as_coeff_Add()[0] == 0)
+    return isinstance(expression, f.arctan2)
 
 
 def _sign_and_rest(expression: Expr) -> tuple[int, Expr]:
@@ -46,5 +54,7 @@ def there_and_back(expression: Expr, uniform: Set[Symbol], data: Set[Symbol]) ->
         else on_node(symbol)
         for symbol in expression.free_symbols - uniform
     }
-    there, back = (_sign_and_rest(each) for each in (expression, expression.xreplace(swaps)))
-    return there[0] * there[1], back[0] * back[1]
+    there, back = expression, expression.xreplace(swaps)
+    if expression.find(_heeds_sign_of_zero):
+        return there, back
+    return operator.mul(*_sign_and_rest(there)), operator.mul(*_sign_and_rest(back))

@@ -26,22 +26,24 @@ class OwnGraphs:
     def load(self, problems: Sequence[Problem]) -> bool:
         """Take other graphs, and return whether they fit. If not, the arrays are of no further use."""
         self._problems = problems
-        return all(all(map(_fill, rooms, make())) for rooms, make in self._held)
+        return all(all(map(_copy_if_it_fits, rooms, make())) for rooms, make in self._held)
 
     def weights(self) -> np.ndarray | None:
         """Return the arcs' weights, one lane after another; None if all are 1."""
-        return self._hold(lambda: [self._weights()])[0]
+        return self._refillable(lambda: [self._weights()])[0]
 
     def data(self, symbol: Symbol) -> np.ndarray:
         """Return per-edge data, in the order of `weights`."""
-        return self._hold(lambda: [np.concatenate([each.system.values[symbol] for each in self._problems])])[
-            0
-        ]
+
+        def make() -> list[np.ndarray]:
+            return [np.concatenate([each.system.values[symbol] for each in self._problems])]
+
+        return self._refillable(make)[0]
 
     def layout(self) -> Layout:
         """Lay the joined graph out for summing."""
         layout = self._layout()
-        return layout._replace(rows=self._hold(lambda: self._layout().rows, layout.rows))
+        return layout._replace(rows=self._refillable(lambda: self._layout().rows, layout.rows))
 
     def arc_list(self, stride: int, spare: int) -> ArcList:
         """List every `stride`-th arc for an edge kernel, in its own lane. Unused slots point at `spare`."""
@@ -51,15 +53,14 @@ class OwnGraphs:
             used = np.arange(0, max(counts), stride) < np.array(counts)[:, None]
             columns = np.zeros((3, WIDTH, used.shape[1]), np.int32)
             columns[:2] = spare + np.arange(WIDTH)[:, None]
-            columns[:, : len(counts)][:, used] = np.array([sources, targets, np.arange(len(sources))])[
-                :, ::stride
-            ]
+            arcs = np.array([sources, targets, np.arange(len(sources))])
+            columns[:, : len(counts)][:, used] = arcs[:, ::stride]
             return [np.array([used.shape[1]]), *columns.transpose(0, 2, 1)]
 
-        return ArcList(*self._hold(make))
+        return ArcList(*self._refillable(make))
 
-    def _hold(self, make: Callable[[], Sequence[Any]], made: Sequence[Any] = ()) -> tuple[Any, ...]:
-        rooms = tuple(map(_room, made or make()))
+    def _refillable(self, make: Callable[[], Sequence[Any]], made: Sequence[Any] = ()) -> tuple[Any, ...]:
+        rooms = tuple(map(_roomy_copy, made or make()))
         self._held.append((rooms, make))
         return rooms
 
@@ -83,15 +84,15 @@ class OwnGraphs:
         )
 
 
-def _room(array: np.ndarray | None) -> np.ndarray | None:
+def _roomy_copy(array: np.ndarray | None) -> np.ndarray | None:
     if array is None:
         return None
     room = vectors(2 * len(array) + 2, array.dtype, *array.shape[1:] or [1]).reshape(-1, *array.shape[1:])
-    _fill(room, array)
+    _copy_if_it_fits(room, array)
     return room
 
 
-def _fill(room: np.ndarray | None, array: np.ndarray | None) -> bool:
+def _copy_if_it_fits(room: np.ndarray | None, array: np.ndarray | None) -> bool:
     if room is None or array is None:
         return room is array
     if fits := len(array) <= len(room):

@@ -127,7 +127,7 @@ class _Planner:
         if not own and (split := self.split(inputs, {*past})):
             return LayerPlan(self.sums(position, split[0]), split[1], past=(*past.items(),))
         changes = [slope.xreplace(reads) for slope in link.slopes]
-        waves = {} if past else self.opened_waves([*inputs.values(), *changes], own)
+        waves = self.opened_waves([*inputs.values(), *changes], own) if changes and not past else {}
         formulas: dict[Symbol, Expr] = {}
         for name, expression in inputs.items():
             total, value = Symbol(f"s{position}_{len(formulas)}"), self.hoist(expression.xreplace(waves))
@@ -148,10 +148,12 @@ class _Planner:
         return Splitter(source={*map(at_source, own | at_ends)}, edge={*self.per_arc, *on_edges}, target=own)
 
     def opened_waves(self, expressions: list[Expr], own: Set[Symbol]) -> dict[Expr, Expr]:
-        """Write sines and cosines of both ends in terms of features, for a coupling that does not split.
+        """Write sines and cosines of both ends in terms of features, for a link with state.
 
         That costs accuracy near their zeros, so it is done only where they are merely added and multiplied.
         """
+        if any(map(self.may_be_singular, expressions)):
+            return {}
         opened, stand_in = {}, Symbol("wave")
         for wave in ordered(set().union(*(each.atoms(f.sin, f.cos) for each in expressions))):
             terms = self.splitter(set(), own).split(wave) or []

@@ -87,17 +87,17 @@ class Stepper:
 
     def _fixed_step(self) -> Program:
         field, stages, system = self.field, self._stages, self.field.problem.system
-        moving_on = self._moving_on()
-        full = [*field.on_step, *stages.calls(), *self._checking(stages.now), *self._looking_back()]
-        full += self._keeping() + moving_on
-        hop, leap = list[Call](), list[Call]()
+        accepting, moving_on = Call(judging.accept_if_finite, field.control, field.lanes), self._moving_on()
+        full = [*field.on_step, *stages.calls(), *self._spotting(stages.now), accepting]
+        full += self._looking_back() + self._keeping() + moving_on
+        hop, leap, undo = list[Call](), list[Call](), [self._keep(field.state, stages.scratch)]
         steps = max(_LARGE_LEAP_STAGES // len(self._method.weights), 2) if self._team else _LEAP_STEPS
         if not (field.history or self.watcher or self._method.last_is_first):
-            in_place, checking = stages.calls(in_place=True), self._checking(field.state)
-            hop = [*field.on_step, *in_place, *checking, self._record(field.state), *moving_on]
+            in_place, spotting = stages.calls(in_place=True), self._spotting(field.state)
+            hop = [*field.on_step, *in_place, *spotting, accepting, self._record(field.state), *moving_on]
             if not (field.on_step or system.equations.uses_time or system.tangents):
-                leap = in_place * steps + checking + moving_on
-        choices = map(self._program, (full, hop, leap))
+                leap = [self._keep(stages.scratch, field.state), *in_place * steps, *spotting]
+        choices = map(self._program, (full, hop, leap, undo))
         return Program([Call(stepping.take_fixed_step, field.control, self.remaining, *choices, steps)])
 
     def _refill(self) -> Call:
@@ -121,14 +121,10 @@ class Stepper:
         real[:] = np.arange(WIDTH) < counts[:, None] % WIDTH
         return [Call(stepping.fill_padding, values, firsts + counts // WIDTH, real, len(counts), keep)]
 
-    def _checking(self, end: np.ndarray) -> list[Call]:
-        """Return the calls that judge a fixed step."""
-        field = self.field
-        return [
-            *self._padding(end, True),
-            Call(judging.spot_non_finite, range(field.size // stepping.UNROLL), field.control, end),
-            Call(judging.accept_if_finite, field.control, field.lanes),
-        ]
+    def _spotting(self, end: np.ndarray) -> list[Call]:
+        """Return the calls that look for a blow-up at the end of a fixed step."""
+        blocks = range(self.field.size // stepping.UNROLL)
+        return [*self._padding(end, True), Call(judging.spot_non_finite, blocks, self.field.control, end)]
 
     def _looking_back(self) -> list[Call]:
         """Return the calls that need the inside of a step that has been judged."""
@@ -137,12 +133,12 @@ class Stepper:
             calls.append(history.remember(self.remaining, *self._stages.interpolant))
         return calls
 
+    def _keep(self, kept: np.ndarray, tried: np.ndarray) -> Call:
+        return Call(stepping.keep_accepted, range(self.field.size), self.field.control, kept, tried)
+
     def _keeping(self) -> list[Call]:
-        field, stages = self.field, self._stages
-        pairs = [(field.state, stages.now)]
-        if self._method.last_is_first:
-            pairs.append((stages.slopes[0], stages.slopes[-1]))
-        return [Call(stepping.keep_accepted, range(field.size), field.control, *pair) for pair in pairs]
+        slopes, calls = self._stages.slopes, [self._keep(self.field.state, self._stages.now)]
+        return [*calls, self._keep(slopes[0], slopes[-1])] if self._method.last_is_first else calls
 
     def _moving_on(self) -> list[Call]:
         field, problem = self.field, self.field.problem

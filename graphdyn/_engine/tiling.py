@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .calls import Call, OverNodes, Program
-from .kernels.team import sweep
+from .kernels.team import run_tiles
 
 _TILE = 16  # grains
 
@@ -51,7 +51,7 @@ def stretch(group: list[Pass], begin: int, end: int) -> Program:
     """Return the program that does all that it can between two grains."""
     table = np.array([(lag, loop.per_grain, loop.iterations) for _, loop, lag in group]).ravel()
     calls = Program(each.call for each in group)  # a copy of its own, since the kernel writes bounds into it
-    return Program([Call(sweep, calls, table, begin, end, _TILE, group[-1].lag)])
+    return Program([Call(run_tiles, calls, table, begin, end, _TILE, group[-1].lag)])
 
 
 def wedge(group: list[Pass], before: int, after: int) -> Program:

@@ -37,7 +37,7 @@ def most_at_once(jobs: Sequence[Job], lanes: int) -> int:
 
 
 class Launch:
-    """A `batch` of jobs of one structure, and the Runs that its samples make."""
+    """A `batch` of jobs of one outline, and the Runs that its samples make."""
 
     def __init__(
         self, jobs: Sequence[Job], seeds: Sequence[int], lanes: int, window: int, limit: int, threads: int = 1

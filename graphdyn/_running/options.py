@@ -86,7 +86,10 @@ def make_job(network: Network, options: Mapping[str, Any], point: Mapping[str, A
 
 
 def varied_job(job: Job, network: Network, point: Mapping[str, Any]) -> Job | None:
-    """Return the job that the same options make of another network, if that is sure to differ in no more."""
+    """Return the job that the same options make of another network, if that is sure to differ in no more.
+
+    This must rule out everything about a network that `make_job` reads. It also sets the network's problem.
+    """
     old, new = job.network._system, network._system
     if (
         new.equations is old.equations

@@ -100,7 +100,9 @@ def evaluator(expression: Expr) -> Callable[[Mapping[sympy.Symbol, Any]], Any]:
     args = [evaluator(arg) for arg in expression.args]
     if expression.is_Add or expression.is_Mul:
         join = operator.add if expression.is_Add else operator.mul
-        return reduce(lambda a, b: lambda values: join(a(values), b(values)), args)
+        if len(args) == 2:  # the commonest, which every row of a sweep pays for
+            return lambda values: join(args[0](values), args[1](values))
+        return lambda values: reduce(join, [arg(values) for arg in args])
     function = np.power if expression.is_Pow else type(expression).numeric
     return lambda values: 1.0 * function(*[arg(values) for arg in args])
 

@@ -37,9 +37,10 @@ def all_it_reads(function: Any) -> Hashable | None:
     For any other, such as one that calls a helper or reads an array, return None.
     """
     values: list[Any] = []
-    if type(function) is partial and not function.keywords:
+    if type(function) is partial and not function.keywords and vars(function).keys() <= {"__name__"}:
         function, values = function.func, [*function.args]
-    if type(function) is not FunctionType or not (used := _globals_used(function.__code__)):
+    # An attribute such as __wrapped__ can hide defaults from the signature.
+    if type(function) is not FunctionType or vars(function) or not (used := _globals_used(function.__code__)):
         return None
     outside = function.__globals__.get
     try:
@@ -47,5 +48,5 @@ def all_it_reads(function: Any) -> Hashable | None:
     except ValueError:  # a name of the enclosing function that has no value yet
         return None
     if _PLAIN.issuperset(map(type, values)) and all(outside(name) is np for name in used[0]):
-        return function.__code__, *values
+        return function.__code__, *map(repr, values)
     return None

@@ -95,10 +95,21 @@ def test_tiled_steps_equal_plain_ones(graphs, coupling, threads, monkeypatch):
     np.testing.assert_allclose(run.states[0, :, 0], by_plain_steps(net, start, 0.05, 11), rtol=0, atol=1e-13)
 
 
+@pytest.mark.parametrize("samples", [1, 3, 1001])
 @pytest.mark.parametrize("size", [5, 40_001])
-def test_a_blow_up_within_a_leap_is_an_error(size):
-    start = np.zeros(size)
-    start[-1] = 1
-    net = gd.Network(gd.model(lambda x: x**2), gd.Fixed(tp.ring(size), linear(strength=0)))
-    with pytest.raises(gd.IntegrationError, match=r"diverged at t = (0\.9|1\.0|1\. )"):
-        gd.simulate(net, 5, dt=0.005, x0=start, samples=1)
+def test_a_blow_up_is_reported_at_the_step_that_overflows(size, samples):
+    x, steps = np.float64(1), -1
+    with np.errstate(over="ignore"):
+        while np.isfinite(x):
+            x, steps = x + 0.01 * (x * x), steps + 1
+    net = gd.Network(gd.model(lambda x: x * x), gd.Fixed(tp.ring(size), linear(strength=0)))
+    with pytest.raises(gd.IntegrationError, match=f"diverged at t = {steps / 100:g}\\. "):
+        gd.simulate(net, 3, dt=0.01, method="euler", x0=np.arange(size) == 3, samples=samples)
+
+
+def test_the_reasons_in_a_sweep_do_not_depend_on_its_batches():
+    growth = gd.model(lambda x: x * x, start={"x": (0.2, 2)})
+    options = {"trials": 60, "seed": 1, "t_end": 3, "dt": 0.01, "samples": 8, "measure": lambda run: 0}
+    with pytest.warns(UserWarning, match="diverged"):
+        one, four = (gd.sweep(growth, workers=workers, **options) for workers in (1, 4))
+    assert one.equals(four) and one["reason"].nunique() > 20

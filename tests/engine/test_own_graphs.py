@@ -13,9 +13,7 @@ PULLS = {
     "odd": lambda s, t, gain: gain * np.tanh(2 * (s - t)),
     "odd times even": lambda s, t, gain: gain * (s - t) * np.exp(-((t - s) ** 2)) / np.cosh(s - t),
     "odd power of odd": lambda s, t, gain: np.arctan(gain * (t - s)) ** 3 + np.abs(s - t) ** -2 * 1e-9,
-    "a wave times the rest": lambda s, t, gain: (
-        np.sin(2 * s - t + 0.3) * np.tanh(s * t) * np.cos(s - t - gain)
-    ),
+    "a bump": lambda s, t, gain: gain * (s - t) / (1 + (s - t) ** 2),
     "neither": lambda s, t, gain: np.tanh(s - t - gain) * np.cos(s * t - t),
 }
 
@@ -70,3 +68,32 @@ def test_own_graphs_beside_a_shared_blinking_layer_and_repeated_graphs():
     for row in gd.sweep(build, over, t_end=1, samples=3, seed=1, workers=1).itertuples():
         alone = gd.simulate(build(row.strength, graphs[row.graph]), 1, samples=3, seed=row.seed)
         assert row.run.states.tobytes() == alone.states.tobytes()
+
+
+TIES = {
+    "sinc": np.sinc,
+    "a quotient": lambda d: np.where(d == 0, 1, np.sin(d) / d),
+    "an angle": lambda d: np.arctan2(np.sin(d), -1 - d**2),
+    "through infinity": lambda d: np.arctan(1 / np.tanh(d)),
+    "the sign of a multiple": lambda d: np.sign(0.3 * d),
+    "a multiple": lambda d: np.tanh(0.3 * d),
+    "waves": lambda d: np.sin(2 * d + 0.3) * np.cos(d) ** 2,
+}
+
+
+@pytest.mark.parametrize("with_state", [False, True])
+@pytest.mark.parametrize("pull", TIES)
+def test_couplings_keep_their_accuracy_at_and_near_synchrony(pull, with_state):
+    def plain(source, target):
+        return {"y": TIES[pull](source.x - target.x)}
+
+    def adaptive(source, target, k):
+        return {"y": k * TIES[pull](source.x - target.x), "k": 0}
+
+    link = gd.coupling(adaptive, start={"k": 1}) if with_state else gd.coupling(plain)
+    net = gd.Network(gd.model(lambda x, y: (0, 0)), gd.Fixed(tp.path(2), link))
+    for gap in (0, 1e-15, 0.4):
+        x = np.array([0.7, 0.7 + gap])
+        run = gd.simulate(net, 1, dt=1, method="euler", x0={"x": x, "y": 0}, samples=1)
+        with np.errstate(all="ignore"):
+            np.testing.assert_allclose(run.final["y"], TIES[pull](x[::-1] - x), rtol=1e-14)

@@ -1,5 +1,6 @@
 """A function is traced once only if nothing that it reads can have changed."""
 
+import functools
 import types
 
 import numpy as np
@@ -33,6 +34,21 @@ def test_a_change_shows_in_the_next_network(source, tmp_path):
     for rate in (2.0, 3.0, 2.0):
         exec(change.format(rate), names)
         assert gd.Network(model).rhs(0, [1.0]) == rate
+
+
+def test_wrappers_that_differ_only_in_a_hidden_default():
+    for function, expected in [(lambda x: -x, -2), (lambda x: x, 2)]:
+
+        @functools.wraps(function)
+        def doubled(*variables, inner=function):
+            return 2 * inner(*variables)
+
+        assert gd.Network(gd.model(doubled)).rhs(0, [1.0]) == expected
+
+
+def test_a_constant_may_be_a_long_sum():
+    model = gd.model(lambda x, *, a=0.3: sum(np.cos(k * a) for k in range(1, 1100)))
+    assert gd.Network(model).rhs(0, [0]) == pytest.approx(np.cos(0.3 * np.arange(1, 1100)).sum())
 
 
 def test_one_function_under_other_names_is_another_coupling():

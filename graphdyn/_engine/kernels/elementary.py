@@ -34,7 +34,7 @@ _library_log, _library_power = from_c_library("log"), from_c_library("pow", 2)
 # Adding this rounds a float to a whole number, which is then in the low bits of the sum.
 _ROUNDER = 1.5 * 2.0**52
 # What the floats math.pi and math.log(2) lack of the true constants.
-_PI_REST, _LN2_REST = 1.2246467991473532e-16, 2.3190468138462996e-17
+_PI_REST, _PI_LAST, _LN2_REST = 1.2246467991473532e-16, -2.9947698097183397e-33, 2.3190468138462996e-17
 _LN2 = math.log(2)
 _SMALLEST_NORMAL = 2.0**-1022
 _ONE_BITS, _ROOT_HALF_BITS, _SIGN_BIT = 0x3FF0000000000000, 0x3FE6A09E667F3BCD, 1 << 63
@@ -96,7 +96,7 @@ def _wave(x: Vector, quarters: int) -> Vector:
     """Return the sine of x and some quarter turns. A sine and a cosine of one x share nearly all of it."""
     shifted = fma(x, 2 / math.pi, _ROUNDER)
     turns = shifted - _ROUNDER
-    rest = fma(turns, -_PI_REST / 2, fma(turns, -math.pi / 2, x))
+    rest = fma(turns, -_PI_LAST / 2, fma(turns, -_PI_REST / 2, fma(turns, -math.pi / 2, x)))
     rest = maximum(minimum(rest, 1.0), -1.0)  # it is larger only where x is too large to have a phase
     square, quadrant = rest * rest, to_bits(shifted) + quarters
     sine = fma(rest * square, _polynomial(_SINE, square), rest)

@@ -37,12 +37,19 @@ def place_on_grid(control: Vectors) -> tuple[Vector, Vector]:
 
 
 def take_fixed_step(
-    control: Vectors, remaining: Numbers, full: Numbers, hop: Numbers, leap: Numbers, leap_steps: int
+    control: Vectors,
+    remaining: Numbers,
+    full: Numbers,
+    hop: Numbers,
+    leap: Numbers,
+    undo: Numbers,
+    leap_steps: int,
 ) -> None:
     """Step to the next point of the grid of spacing dt that starts at the last switch, the ANCHOR.
 
-    The three programs give the same bits. A `hop` overwrites the state, so it cannot interpolate a sample
-    or be taken back. A `leap` is several hops with nothing to do between them. Either may be empty.
+    The three ways give the same bits. A `hop` overwrites the state, so it cannot interpolate a sample or be
+    taken back. A `leap` is several hops with nothing to do between them; if it blows up, it is undone, so
+    that a hop finds when. Either program may be empty.
     """
     t, dt, barrier = control[c.T], control[c.DT], control[c.BARRIER]
     done, slack = place_on_grid(control)
@@ -56,10 +63,15 @@ def take_fixed_step(
     far = fma(done + float(leap_steps), dt, control[c.ANCHOR])
     is_clear = is_whole & (fma(dt, 0.5, far) < minimum(barrier, sample))
     if leap[0] != 0 and not any_lane(running & invert(is_clear)):
-        control[c.T_NEXT] = far
-        remaining[0] -= leap_steps - 1
+        control[c.ACCEPT] = splat(1.0)  # for the copies that keep the state and bring it back
         run(leap)
-    elif hop[0] != 0 and not any_lane(running & (crowded | (sample < end * (1 - c.SAME_TIME)))):
+        remaining[0] -= leap_steps - 1
+        if not any_lane(running & (control[c.ERROR] > 0.0)):
+            control[c.T] = control[c.STAGE_TIME] = where(running, far, t)
+            return
+        control[c.ERROR] = splat(0.0)
+        run(undo)
+    if hop[0] != 0 and not any_lane(running & (crowded | (sample < end * (1 - c.SAME_TIME)))):
         run(hop)
     else:
         run(full)

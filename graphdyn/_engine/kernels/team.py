@@ -78,7 +78,7 @@ def assist(board: Numbers) -> None:
         _work(board)
 
 
-def sweep(program: Numbers, table: Numbers, begin: int, end: int, tile: int, deepest: int) -> None:
+def run_tiles(program: Numbers, table: Numbers, begin: int, end: int, tile: int, deepest: int) -> None:
     """Make a program's calls tile by tile, each lagging behind the front and stopping short of both ends.
 
     `table` holds each call's lag in grains, how many of its iterations make a grain, and how many it has.
