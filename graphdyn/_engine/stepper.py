@@ -17,7 +17,8 @@ from .team import LEAST_NUMBERS, Team
 from .watching import Watcher
 
 _LEAP_STEPS = 8
-_LARGE_LEAP_STAGES = 16
+_LARGE_LEAP_STAGES = 32, 16, 8, 4  # a longer leap keeps more of its passes in the cache
+_MOST_LEAP_WORK = 2**26  # stages times numbers, which take under a second, for the sake of Ctrl-C
 
 
 class Stepper:
@@ -90,15 +91,27 @@ class Stepper:
         accepting, moving_on = Call(judging.accept_if_finite, field.control, field.lanes), self._moving_on()
         full = [*field.on_step, *stages.calls(), *self._spotting(stages.now), accepting]
         full += self._looking_back() + self._keeping() + moving_on
-        hop, leap, undo = list[Call](), list[Call](), [self._keep(field.state, stages.scratch)]
-        steps = max(_LARGE_LEAP_STAGES // len(self._method.weights), 2) if self._team else _LEAP_STEPS
+        hop, leaps = list[Call](), dict[int, Program]()
         if not (field.history or self.watcher or self._method.last_is_first):
             in_place, spotting = stages.calls(in_place=True), self._spotting(field.state)
-            hop = [*field.on_step, *in_place, *spotting, accepting, self._record(field.state), *moving_on]
+            hop, saving = field.on_step + in_place + spotting, [self._keep(stages.scratch, field.state)]
             if not (field.on_step or system.equations.uses_time or system.tangents):
-                leap = [self._keep(stages.scratch, field.state), *in_place * steps, *spotting]
-        choices = map(self._program, (full, hop, leap, undo))
-        return Program([Call(stepping.take_fixed_step, field.control, self.remaining, *choices, steps)])
+                leaps = {n: self._program(saving + in_place * n + spotting) for n in self._leap_steps()}
+        table = np.array([*(word for n, leap in leaps.items() for word in (n, leap.words.ctypes.data)), 0])
+        undo, land = (
+            [self._keep(field.state, stages.scratch)],
+            [accepting, self._record(field.state), *moving_on],
+        )
+        ways = *map(self._program, (full, hop)), table, *map(self._program, (undo, land))
+        choosing = Call(stepping.take_fixed_step, field.control, self.remaining, *ways)
+        choosing.keeps.append(leaps)
+        return Program([choosing])
+
+    def _leap_steps(self) -> list[int]:
+        if not self._team:
+            return [_LEAP_STEPS]
+        stages, numbers = len(self._method.weights), sum(self.field.problem.counts)
+        return [x // stages for x in _LARGE_LEAP_STAGES if x >= 2 * stages and x * numbers <= _MOST_LEAP_WORK]
 
     def _refill(self) -> Call:
         field, counts = self.field, self.field.problem.counts

@@ -15,7 +15,7 @@ from .kernels import team
 LEAST_NUMBERS = 2**15  # in the state; below this, a pass is over before another core has its data
 _MOST_THREADS = 8  # memory bandwidth runs out
 _PIECES_PER_THREAD = 8
-_CACHE_BYTES = 2**21  # for the nodes between the first pass of a group and the last
+_CACHE_BYTES = 2**22  # for the nodes between the first pass of a group and the last
 
 
 def available_cores() -> int:

@@ -109,3 +109,14 @@ def test_samples_do_not_change_the_bits_of_fixed_steps(method):
         for samples in (1, 2, 14, 1004)
     }
     assert len(ends) == 1
+
+
+@pytest.mark.parametrize("nodes", [5, 11_000])
+@pytest.mark.parametrize("method", ["euler", "rk4"])
+def test_leaps_that_end_on_samples_and_switches_equal_single_steps(method, nodes):
+    layer = gd.Blinking(tp.ring(nodes), gd.couplings.diffusive("x"), p=0.5, tau=0.048)
+    net, options = gd.Network(gd.models.lorenz(), layer), {"dt": 0.003, "method": method, "seed": 1}
+    every_step = gd.simulate(net, 0.288, samples=97, **options).states
+    for gap in (8, 12, 16, 32, 96):
+        sparse = gd.simulate(net, 0.288, samples=96 // gap + 1, **options).states
+        np.testing.assert_array_equal(sparse, every_step[::gap])

@@ -17,7 +17,7 @@ def draw_noise(control: Vectors, white: Vectors, process: int, common: int, bloc
     A step's stream follows from its place on the grid, which a continued run finds again exactly.
     """
     t, dt, anchor = control[c.T], control[c.DT], control[c.ANCHOR]
-    done, slack = place_on_grid(control)
+    done, slack = place_on_grid(control, t)
     off_grid = where(absolute(t - fma(done, dt, anchor)) > slack, t, 0.0)
     stream = mix(to_bits(control[c.NOISE_KEY]) + np.uint64(process) * STRIDE)
     stream = mix(mix(mix(stream + to_bits(anchor)) + to_bits(done + 2.0**52) * STRIDE) + to_bits(off_grid))

@@ -16,7 +16,7 @@ from .lanes import (
     splat,
     where,
 )
-from .programs import run
+from .programs import pointer, run
 
 UNROLL = 4  # state buffers are padded to a multiple of this many vectors
 
@@ -29,11 +29,22 @@ def lower_barrier(control: Vectors, t: Vector) -> None:
 
 
 @inlined
-def place_on_grid(control: Vectors) -> tuple[Vector, Vector]:
-    """Return how many whole steps of dt lie between the ANCHOR and now, and the rounding to allow for."""
-    t, dt = control[c.T], control[c.DT]
-    slack = c.SAME_TIME * (t + dt)
-    return floor((t - control[c.ANCHOR] + slack) / dt), slack
+def place_on_grid(control: Vectors, t: Vector) -> tuple[Vector, Vector]:
+    """Return how many whole steps of dt lie between the ANCHOR and a time, and the rounding to allow for."""
+    slack = c.SAME_TIME * (t + control[c.DT])
+    return floor((t - control[c.ANCHOR] + slack) / control[c.DT]), slack
+
+
+@inlined
+def _fixed_step_from(control: Vectors, t: Vector) -> tuple[Vector, Vector, Vector]:
+    """Return the end and the length of a step, and whether it holds a sample anywhere but at its end."""
+    dt, barrier = control[c.DT], control[c.BARRIER]
+    done, slack = place_on_grid(control, t)
+    end = fma(done + 1.0, dt, control[c.ANCHOR])
+    end = where(end >= barrier - slack, barrier, end)
+    is_crowded = (control[c.SPACING] < 4.0 * slack) & (control[c.SAMPLES] > 1.0)
+    has_sample = is_crowded | (control[c.NEXT_SAMPLE] < end * (1 - c.SAME_TIME))
+    return end, where(absolute(end - t - dt) <= slack, dt, end - t), has_sample
 
 
 def take_fixed_step(
@@ -41,40 +52,42 @@ def take_fixed_step(
     remaining: Numbers,
     full: Numbers,
     hop: Numbers,
-    leap: Numbers,
+    leaps: Numbers,
     undo: Numbers,
-    leap_steps: int,
+    land: Numbers,
 ) -> None:
     """Step to the next point of the grid of spacing dt that starts at the last switch, the ANCHOR.
 
-    The three ways give the same bits. A `hop` overwrites the state, so it cannot interpolate a sample or be
-    taken back. A `leap` is several hops with nothing to do between them; if it blows up, it is undone, so
-    that a hop finds when. Either program may be empty.
+    The three ways give the same bits. A `hop`, if there is one, overwrites the state, so it cannot
+    interpolate a sample or be taken back. A leap is several hops with nothing to do between them; if it
+    blows up, it is undone, so that a hop finds when. Both end with `land`. `leaps` holds the steps and the
+    address of each, longest first, then 0.
     """
-    t, dt, barrier = control[c.T], control[c.DT], control[c.BARRIER]
-    done, slack = place_on_grid(control)
-    end = fma(done + 1.0, dt, control[c.ANCHOR])
-    end = where(end >= barrier - slack, barrier, end)
-    is_whole = absolute(end - t - dt) <= slack
-    control[c.T_NEXT], control[c.H] = end, where(is_whole, dt, end - t)
-
-    running, sample = control[c.STATUS] == c.RUNNING, control[c.NEXT_SAMPLE]
-    crowded = (control[c.SPACING] < 4.0 * slack) & (control[c.SAMPLES] > 1.0)
-    far = fma(done + float(leap_steps), dt, control[c.ANCHOR])
-    is_clear = is_whole & (fma(dt, 0.5, far) < minimum(barrier, sample))
-    if leap[0] != 0 and not any_lane(running & invert(is_clear)):
-        control[c.ACCEPT] = splat(1.0)  # for the copies that keep the state and bring it back
-        run(leap)
-        remaining[0] -= leap_steps - 1
-        if not any_lane(running & (control[c.ERROR] > 0.0)):
-            control[c.T] = control[c.STAGE_TIME] = where(running, far, t)
-            return
-        control[c.ERROR] = splat(0.0)
-        run(undo)
-    if hop[0] != 0 and not any_lane(running & (crowded | (sample < end * (1 - c.SAME_TIME)))):
-        run(hop)
-    else:
+    t, dt, running = control[c.T], control[c.DT], control[c.STATUS] == c.RUNNING
+    end, h, has_sample = _fixed_step_from(control, t)
+    control[c.T_NEXT], control[c.H] = end, h
+    if hop[0] == 0 or any_lane(running & has_sample):
         run(full)
+        return
+    room, at = minimum(control[c.BARRIER], control[c.NEXT_SAMPLE]) - t, 0
+    while leaps[at] != 0 and any_lane(running & ((h != dt) | (room < dt * (leaps[at] - 0.5)))):
+        at += 2
+    if leaps[at] != 0:
+        last = fma(place_on_grid(control, t)[0] + (leaps[at] - 1.0), dt, control[c.ANCHOR])
+        far, h, has_sample = _fixed_step_from(control, last)
+        if not any_lane(running & (has_sample | (h != dt))):
+            control[c.ACCEPT] = splat(1.0)  # for the copies that keep the state and bring it back
+            run(pointer(leaps[at + 1], "int64"))
+            remaining[0] -= leaps[at] - 1
+            if any_lane(running & (control[c.ERROR] > 0.0)):
+                control[c.ERROR] = splat(0.0)
+                run(undo)
+            else:
+                control[c.T_NEXT] = far
+                run(land)
+                return
+    run(hop)
+    run(land)
 
 
 def plan_controlled_step(control: Vectors) -> None:
