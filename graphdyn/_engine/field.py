@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +68,7 @@ class Field:
         constants = [(self.size + k * self.blocks, problem.nodes) for k in range(len(plan.fields))]
         self.segments = np.array([*zip(firsts, counts, strict=False), *constants], np.int64)
 
-        self.buffers: dict[Symbol, np.ndarray] = defaultdict(lambda: vectors(self.blocks))
+        self.buffers: dict[Symbol, np.ndarray] = defaultdict(partial(vectors, self.blocks))
         self.buffers[TIME] = self.control[c.STAGE_TIME :]
         for row, symbol in enumerate(plan.scalars, problem.first_scalar_row):
             self.buffers[symbol] = self.control[row:]

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -113,3 +116,19 @@ def test_the_reasons_in_a_sweep_do_not_depend_on_its_batches():
     with pytest.warns(UserWarning, match="diverged"):
         one, four = (gd.sweep(growth, workers=workers, **options) for workers in (1, 4))
     assert one.equals(four) and one["reason"].nunique() > 20
+
+
+@pytest.mark.parametrize("dt", [None, 0.01])
+def test_a_large_run_frees_its_memory_without_the_cycle_collector(dt):
+    def run_and_forget():
+        graph = tp.ring(50_000)
+        net = gd.Network(gd.models.kuramoto(), gd.Fixed(graph, gd.couplings.sine()))
+        gd.simulate(net, 0.02, dt=dt, samples=1)
+        return weakref.ref(graph)
+
+    run_and_forget()  # compiling makes cycles of its own
+    gc.disable()
+    try:
+        assert run_and_forget()() is None
+    finally:
+        gc.enable()
