@@ -165,6 +165,7 @@ class _Fingerprinter(Digester):
 
     def _class(self, kind: type) -> dict[str, Any]:
         members = {name: x for name, x in vars(kind).items() if callable(x) or not name.startswith("__")}
+        members.pop("__annotate_func__", None)  # from Python 3.14; it reads the class's own changing caches
         return {"kind": "class", "bases": self(list(kind.__bases__)), "uses": self._members(members)}
 
     def _object(self, value: Any) -> dict[str, Any]:
