@@ -1,4 +1,4 @@
-"""Running jobs of one structure through the lanes, in slices short enough for Ctrl-C."""
+"""Running jobs of one outline through the lanes, in slices short enough for Ctrl-C."""
 
 import time
 import warnings
@@ -15,6 +15,7 @@ from .kernels import control as c
 from .kernels import traffic
 from .kernels.randomness import draw
 from .methods import METHODS
+from .own_graphs import OwnGraphs, differing_layers
 from .problem import Problem
 from .schedule import Schedule
 from .stepper import Stepper
@@ -72,14 +73,22 @@ class Batch:
         }
         self._controlled = schedule.dt is None
         work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
-        graphs = [{*alike} for alike in zip(*(each.structure.graphs for each in problems), strict=True)]
-        shared = [alike.pop() if len(alike) == 1 else None for alike in graphs]
-        reusable = work <= spares.MOST_BYTES and not problem.system.delays
-        stepping = schedule.method, self._controlled, lanes, threads
-        self._key = reusable and (problem.structure.outline, *shared, *stepping, *capacities.values())
-        stepper = spares.take(self._key) if reusable else None
+        differing, stepper, self._key = differing_layers(problems), None, None
+        if work <= spares.MOST_BYTES and not problem.system.delays:
+            outline, graphs = problem.structure
+            shared = (None if graph[0] in differing else graph for graph in graphs)
+            self._key = (
+                outline,
+                *shared,
+                schedule.method,
+                self._controlled,
+                lanes,
+                threads,
+                *capacities.values(),
+            )
+            stepper = spares.take(self._key)
         if stepper is None or not stepper.field.load_graphs(problems):
-            field = Field(problems if None in shared else [problem], lanes, capacities)
+            field = Field(problem, lanes, capacities, {k: OwnGraphs(problems, k) for k in differing})
             stepper = Stepper(field, METHODS[schedule.method], self._controlled, threads)
         self._stepper = stepper
         field = stepper.field

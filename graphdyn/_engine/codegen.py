@@ -140,10 +140,12 @@ class _Loop:
             ]
             return _HEADER + template.format(names=names, body="\n    ".join(body))
 
-        sources: dict[Form | None, str] = {None: source([], [])}
+        sources: dict[Form | None, str]
         if self._slopes:
             templates = {Form.SUMMED: _PLAIN, Form.CHAINED: _BY_PLACE}
             sources = {form: source(*_stage_lines(form, self._slopes), x) for form, x in templates.items()}
+        else:
+            sources = {None: source([], [])}
         return Generated(sources, self._inputs, tuple(self._outputs))
 
 

@@ -22,25 +22,21 @@ from .switching import ArcList, Switcher
 
 
 class Edges:
-    """Picks the kernel that suits a layer. `switch_calls` is empty for a layer that is fixed.
-
-    There is one problem for all lanes, or one for each.
-    """
+    """Picks the kernel that suits a layer. `switch_calls` is empty for a layer that is fixed."""
 
     def __init__(
         self,
-        problems: Sequence[Problem],
+        problem: Problem,
         position: int,
         control: np.ndarray,
         lanes: int,
         blocks: int,
         capacity: int,
+        own: OwnGraphs | None,
     ) -> None:
-        self._problem = problem = problems[0]
+        self._problem, self._own = problem, own
         self._position, self._lanes, self._blocks = position, lanes, blocks
         self._wiring = wiring = problem.wirings[position]
-        graphs = {graph for each in problems for graph in each.structure.graphs if graph[0] == position}
-        self.own = OwnGraphs(problems, position) if len(graphs) > 1 else None
         self._masks: np.ndarray | None = None
         self._on: ArcList | None = None
         self.switch_calls: list[Call] = []
@@ -60,8 +56,8 @@ class Edges:
 
     @cached_property
     def _weights(self) -> np.ndarray | None:
-        if self.own:
-            return self.own.weights()
+        if self._own:
+            return self._own.weights()
         return self._problem.weights(self._position) if self._wiring.listed else None
 
     def _gate_call(self, on: ArcList) -> Call:
@@ -126,7 +122,7 @@ class Edges:
             if symbol not in values:
                 return buffers[on_node(symbol)]
             if symbol not in self._data:
-                self._data[symbol] = self.own.data(symbol) if self.own else values[symbol][owners]
+                self._data[symbol] = self._own.data(symbol) if self._own else values[symbol][owners]
             return self._data[symbol]
 
         totals = [buffers[symbol] for symbol in kernel.outputs[: len(kernel.outputs) - len(slopes)]]
@@ -156,7 +152,7 @@ class Edges:
         return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
 
     def _fixed_calls(self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray]) -> list[Call]:
-        layout, width = self._layout, 1 if self.own else self._lanes
+        layout, width = self._layout, 1 if self._own else self._lanes
         loop, nodes = OverNodes(layout.grains, 1, layout.reach), self._problem.nodes * self._lanes // width
         todo = [
             (total.reshape(-1, width), x.reshape(-1, width))
@@ -182,16 +178,16 @@ class Edges:
 
     @cached_property
     def _layout(self) -> Layout:
-        if self.own:
-            return self.own.layout()
+        if self._own:
+            return self._own.layout()
         return self._problem.layout(self._position, with_stencils=self._lanes == 1)
 
     @cached_property
     def _all_arcs(self) -> ArcList:
         """The arcs as a list: by node for an ensemble, and eight arcs to a row for a single run."""
         stride, spare = 1 + self._problem.plan.layers[self._position].both_ways, self._blocks * WIDTH
-        if self.own:
-            return self.own.arc_list(stride, spare)
+        if self._own:
+            return self._own.arc_list(stride, spare)
         sources, targets = self._wiring.ends()
         columns = [each[::stride] for each in (sources, targets, np.arange(len(sources), dtype=np.int32))]
         if self._lanes > 1:

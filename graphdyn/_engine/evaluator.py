@@ -24,7 +24,7 @@ class Evaluator:
     def __init__(self, problem: Problem, seed: int = 0) -> None:
         self._problem = problem
         self._field = field = Field(
-            [problem], 1, {k: problem.wirings[k].capacity for k in problem.system.switching}
+            problem, 1, {k: problem.wirings[k].capacity for k in problem.system.switching}, own={}
         )
         self._slope, self._lock = vectors(field.size), threading.Lock()
         field.control[c.ROWS :] = problem.settings[:, None]

@@ -17,6 +17,7 @@ from .kernels import control as c
 from .kernels import stepping
 from .kernels.lanes import WIDTH
 from .kernels.noise import draw_noise
+from .own_graphs import OwnGraphs
 from .plan import LayerPlan, Sum
 from .problem import Problem
 
@@ -45,7 +46,7 @@ class Stage(NamedTuple):
 
 
 class Field:
-    """The buffers and calls that turn a state into slopes, with one problem for all lanes or one for each.
+    """The buffers and calls that turn a state into slopes. `own` has the layers that differ by lane.
 
     Node variables and per-node constants are `blocks` vectors apart. The `rows` node variables are
     followed by the links' variables, and the whole state takes `size`. Each row of `segments` gives the
@@ -55,8 +56,10 @@ class Field:
     once a step is planned, and `slope_calls` for each evaluation.
     """
 
-    def __init__(self, problems: Sequence[Problem], lanes: int, capacities: Mapping[int, int]) -> None:
-        self.problem = problem = problems[0]
+    def __init__(
+        self, problem: Problem, lanes: int, capacities: Mapping[int, int], own: Mapping[int, OwnGraphs]
+    ) -> None:
+        self.problem, self._own = problem, own
         self.lanes, plan, system, counts = lanes, problem.plan, problem.system, problem.counts
         self._nodes = OverNodes(self._blocks_for(problem.nodes), GRAIN * lanes // WIDTH)
         self.rows, self.blocks = len(system.model.variables), staggered(self._nodes.iterations)
@@ -85,7 +88,7 @@ class Field:
             for number, (white, common) in enumerate(problem.noises.items())
         ]
         self.layers = [
-            Edges(problems, k, self.control, lanes, self.blocks, capacities.get(k, 0))
+            Edges(problem, k, self.control, lanes, self.blocks, capacities.get(k, 0), own.get(k))
             for k in range(len(plan.layers))
         ]
         for layer, edges in zip(plan.layers, self.layers, strict=True):
@@ -96,7 +99,7 @@ class Field:
 
     def load_graphs(self, problems: Sequence[Problem]) -> bool:
         """Give each lane its problem's own graphs, and return whether they fit."""
-        return all(edges.own.load(problems) for edges in self.layers if edges.own)
+        return all(graphs.load(problems) for graphs in self._own.values())
 
     def _blocks_for(self, count: int) -> int:
         return round_up(count * self.lanes, WIDTH) // WIDTH

@@ -16,6 +16,14 @@ from .problem import Problem
 from .switching import ArcList
 
 
+def differing_layers(problems: Sequence[Problem]) -> list[int]:
+    """Return the positions of the layers in which problems of one outline differ."""
+    if len(problems) == 1:  # which spares a large graph its digest
+        return []
+    by_layer = zip(*(each.structure.graphs for each in problems), strict=True)
+    return [alike[0][0] for alike in by_layer if len({*alike}) > 1]
+
+
 class OwnGraphs:
     """Hands out arrays with room to spare, so that `load` can fill them with the next eight graphs."""
 

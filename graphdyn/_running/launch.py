@@ -7,6 +7,7 @@ import numpy as np
 
 from .._engine.batch import Batch
 from .._engine.kernels import control as c
+from .._engine.own_graphs import differing_layers
 from .._engine.starts import draw_starts
 from .._engine.stiff import STIFF_METHODS, StiffBatch
 from .options import Job
@@ -29,11 +30,12 @@ def _fill_starts(jobs: Sequence[Job], seeds: np.ndarray) -> np.ndarray:
 
 def most_at_once(jobs: Sequence[Job], lanes: int) -> int:
     """Return how many of these jobs a batch can take."""
-    first = jobs[0].network._problem
     if jobs[0].schedule.method in STIFF_METHODS:
         return 1
-    differ = len(jobs) > 1 and any(job.network._problem.structure != first.structure for job in jobs)
-    return lanes if differ or first.system.delays else len(jobs)
+    needs_a_lane_each = jobs[0].network._system.delays or differing_layers(
+        [job.network._problem for job in jobs]
+    )
+    return lanes if needs_a_lane_each else len(jobs)
 
 
 class Launch:

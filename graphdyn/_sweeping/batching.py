@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache
 
 from .. import _checks
 from .._engine.batch import working_bytes
@@ -28,8 +29,8 @@ def _kind(job: Job) -> Kind:
 
 def _with_kinds(rows: Iterable[Row]) -> Iterator[tuple[Row, Kind]]:
     """Yield each row with its kind. One that is alone on a new graph joins the others that are."""
-    seen = set[int]()
-    for kind, alike in itertools.groupby(rows, lambda row: _kind(row.job)):
+    seen, kind_of = set[int](), lru_cache(maxsize=1)(_kind)  # the trials of a point share their job
+    for kind, alike in itertools.groupby(rows, lambda row: kind_of(row.job)):
         (structure, rest), mark = kind, hash(kind)
         first = [*itertools.islice(alike, 2 if structure.graphs and mark not in seen else 0)]
         if len(first) == 1:
