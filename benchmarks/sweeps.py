@@ -118,8 +118,8 @@ def overheads() -> Rows:
 def many_rows() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         _study(0.01, 64, store=f"{folder}/first")  # loads all the code
-        plain = once(partial(_study, 0.01, 250_000 // 32))
-        stored = once(partial(_study, 0.01, 250_000 // 32, store=f"{folder}/second"))
+        plain = once(partial(_study, 0.01, 1_000_000 // 32))
+        stored = once(partial(_study, 0.01, 1_000_000 // 32, store=f"{folder}/second"))
     yield versus(f"{len(plain.result):,} runs of one step", plain, {})
     yield versus("the same with a store", stored, {"no store": plain})
     yield figure("their table", plain.result.memory_usage(deep=True).sum() / 1e6, " MB")
