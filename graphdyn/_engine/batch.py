@@ -10,6 +10,7 @@ import numpy as np
 from . import spares
 from .evaluator import why_crawling
 from .field import Field
+from .gathering import choose_gathering, shared_scalars
 from .history import Past
 from .kernels import control as c
 from .kernels import traffic
@@ -74,6 +75,7 @@ class Batch:
         self._controlled = schedule.dt is None
         work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
         differing, stepper, self._key = differing_layers(problems), None, None
+        alike = shared_scalars(problems, self.settings, lanes)
         if work <= spares.MOST_BYTES and not problem.system.delays:
             outline, graphs = problem.structure
             shared = (None if graph[0] in differing else graph for graph in graphs)
@@ -83,12 +85,14 @@ class Batch:
                 schedule.method,
                 self._controlled,
                 lanes,
+                alike,
                 threads,
                 *capacities.values(),
             )
             stepper = spares.take(self._key)
         if stepper is None or not stepper.field.load_graphs(problems):
-            field = Field(problem, lanes, capacities, {k: OwnGraphs(problems, k) for k in differing})
+            own = {k: OwnGraphs(problems, k) for k in differing}
+            field = Field(problem, lanes, capacities, own, choose_gathering(problem, lanes, own), alike)
             stepper = Stepper(field, METHODS[schedule.method], self._controlled, threads)
         self._stepper = stepper
         field = stepper.field

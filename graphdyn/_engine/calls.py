@@ -83,6 +83,7 @@ class OverNodes(NamedTuple):
     iterations: int
     per_grain: int
     reach: int = 0  # how many grains away it reads, round the ends too
+    ends_stage: bool = False  # whether the next loop that reads so far needs what this one writes
 
 
 class Call:
@@ -130,7 +131,6 @@ class Program:
     """Calls to be made in order, in the form that `kernels.programs.run` reads."""
 
     def __init__(self, calls: Iterable[Call]) -> None:
-        self._calls = list(calls)
-        self.words: np.ndarray = np.array(
-            [word for call in self._calls for word in call.words] + [0], np.int64
-        )
+        listed = list(calls)
+        self.keeps: list[Any] = [listed]  # the memory that `words` points into
+        self.words: np.ndarray = np.array([word for call in listed for word in call.words] + [0], np.int64)

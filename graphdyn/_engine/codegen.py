@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
-from enum import Enum, IntEnum
+from functools import cache
+from typing import NamedTuple
 
 from sympy import Symbol
 
@@ -13,78 +14,88 @@ from .both_ways import forward, there_and_back
 
 _HEADER = """\
 from math import inf, nan
-from numpy import int64
 from graphdyn._engine.kernels import elementary, lanes
 from graphdyn._engine.kernels.lanes import add_at, as_number, fma, invert, negate, pick, splat, where, zero
 from graphdyn._engine.kernels.lanes import WIDTH, flat
 """
-_STAGE = "step, ahead, base, earlier, offsets, weights, terms"
-_PLAIN = "def kernel({names}):\n    {body}\n"
-# Numba types the loop once, and LLVM makes a copy without branches for each place in a chain.
-_BY_PLACE = """\
-@lanes.inlined
-def loop(place, {names}):
-    {body}
-def kernel({names}):
-    if terms == 0:
-        loop(int64(0), {names})
-    elif terms == 1:
-        loop(int64(1), {names})
-    else:
-        loop(int64(2), {names})
-"""
+_STAGE = "step, slopes, ahead, base, earlier, offsets, weights, terms"
 
 
-class Form(Enum):
-    """How a kernel that finds slopes takes the next stage. The new slope's weight is the last."""
+@dataclass(frozen=True)
+class Summed:
+    """A stage that stores its slope, and sets ahead = base + h times a weighted sum of slopes.
 
-    SUMMED = "ahead = base + h times a weighted sum of the new slope and `terms` earlier ones"
-    CHAINED = "the earlier slope is a running sum, its weight is a carry, and `terms` is a `Place`"
+    There are `terms` earlier ones, and its own has the last weight.
+    """
 
 
-class Place(IntEnum):
-    """Where a stage stands in a chain."""
+@dataclass(frozen=True)
+class Along:
+    """A stage that sets ahead = base + h w slope, where w is its one weight."""
 
-    FIRST = 0  # it stores its slope, and steps along it
-    MIDDLE = 1  # it stores the running sum, and steps along its own slope
-    LAST = 2  # it stores its slope, and steps along the running sum
+
+@dataclass(frozen=True)
+class Closing:
+    """The last stage of a chain, in which each stage's distance from the base stands for the slope before it.
+
+    With its weights w and v, it sets ahead = base + v (h w slope + a weighted sum of those distances).
+    """
+
+    shares: tuple[float, ...]  # the weights of the `earlier` stages, beside 1 for its own
+
+
+Form = Summed | Along | Closing
+
+
+class Gather(NamedTuple):
+    """How a loop finds some sums over edges itself: the lines that do it, and the arguments they need."""
+
+    sums: Mapping[Symbol, Symbol]  # each total, with the feature that it adds up
+    arguments: str
+    before: list[str]
+    within: list[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Generated:
     """A kernel's source, with the symbols whose buffers follow its leading arguments."""
 
-    sources: Mapping[Form | None, str]  # one for each form if it takes a stage, and otherwise one for None
+    source: Callable[[Form | None], str]  # for a form if it takes a stage, and otherwise for None
     inputs: tuple[Symbol, ...]
     outputs: tuple[Symbol, ...]
 
 
 def _stage_lines(form: Form, slopes: Mapping[Symbol, str]) -> tuple[list[str], list[str]]:
-    """Return what comes before the loop and within it, given the names of the slopes' values."""
+    """Return what comes before the loop and within it, given the name of each variable's slope."""
 
-    def each_row(statement: str) -> list[str]:
-        places = (f"{row} * pitch + i" for row in range(len(slopes)))
+    def each_row(*statements: str) -> list[str]:
         return [
-            statement.format(out=out, new=slopes[out], i=i) for out, i in zip(slopes, places, strict=True)
+            statement.format(row=row, x=x, new=new, i=f"{row} * pitch + i")
+            for row, (x, new) in enumerate(slopes.items())
+            for statement in statements
         ]
 
-    if form is Form.SUMMED:
-        return ["h, newest = step[0], splat(flat(weights)[terms * WIDTH])"], [
-            *each_row("{out}_ = newest * {new}"),
+    if isinstance(form, Summed):
+        return ["h, newest = pick(step, 0), splat(flat(weights)[terms * WIDTH])"], [
+            *each_row("mean{row} = newest * {new}"),
             "for term in range(terms):",
             "    share, at = splat(flat(weights)[term * WIDTH]), offsets[term]",
-            *each_row("    {out}_ = fma(share, earlier[at + {i}], {out}_)"),
-            *each_row("{out}[i], ahead[{i}] = {new}, fma(h, {out}_, base[{i}])"),
+            *each_row("    mean{row} = fma(share, earlier[at + {i}], mean{row})"),
+            *each_row(
+                "next{row} = fma(h, mean{row}, base[{i}])", "slopes[{i}], ahead[{i}] = {new}, next{row}"
+            ),
         ]
-    running = "fma(carry, earlier[at + {i}], {new})"
-    return ["carry, newest, at = splat(flat(weights)[0]), step[0] * weights[1], offsets[0]"], [
-        f"if place == {Place.FIRST:d}:",
-        *each_row("    {out}[i], ahead[{i}] = {new}, fma(newest, {new}, base[{i}])"),
-        f"elif place == {Place.MIDDLE:d}:",
-        *each_row("    {out}[i], ahead[{i}] = " + running + ", fma(newest, {new}, base[{i}])"),
-        "else:",
-        *each_row("    {out}[i], ahead[{i}] = {new}, fma(newest, " + running + ", base[{i}])"),
-    ]
+    before, statements = (
+        ["along = pick(step, 0) * flat(weights)[0]"],
+        ["next{row} = fma(along, {new}, base[{i}])"],
+    )
+    if isinstance(form, Closing):
+        before += ["back = flat(weights)[WIDTH]", *(f"at{k} = offsets[{k}]" for k in range(len(form.shares)))]
+        statements = ["gone = {x}_ - base[{i}]"]
+        for k, share in enumerate(form.shares):
+            statements.append(f"gone = fma({share}, earlier[at{k} + {{i}}] - base[{{i}}], gone)")
+        statements.append("next{row} = fma(back, fma(along, {new}, gone), base[{i}])")
+    return before, each_row(*statements, "ahead[{i}] = next{row}")
 
 
 class _Loop:
@@ -92,11 +103,13 @@ class _Loop:
 
     def __init__(self, leading: str, formulas: Iterable[Expr], *before: str) -> None:
         self._leading, self._before = leading, [*before]
-        self._inputs = tuple(sorted(set().union(*(each.free_symbols for each in formulas)), key=str))
+        self._read: set[Symbol] = set().union(*(each.free_symbols for each in formulas))
+        self._gather = Gather({}, "", [], [])
         self._writer = Writer()
         self._outputs: dict[Symbol, Expr] = {}
         self._slopes: dict[Symbol, str] = {}
         self._results: list[str] = []
+        self._after_stage: list[str] = []
 
     def _values(self, formulas: Mapping[Symbol, Expr]) -> dict[Symbol, str]:
         self._outputs |= formulas
@@ -116,37 +129,47 @@ class _Loop:
             self._results += [f"add_at({out}, {ends}[i], {x})" for out, x in self._values(formulas).items()]
 
     def advance(self, slopes: Mapping[Symbol, Expr]) -> None:
-        """Store slopes and, while they are at hand, take the next stage. Their rows are `pitch` apart."""
+        """Find each variable's slope and, while they are at hand, take the next stage.
+
+        The variables' rows are `pitch` apart in each buffer of the stage.
+        """
         self._leading += f", {_STAGE}"
-        self._slopes = self._values(slopes)
+        self._slopes = {x: self._writer.name(slope) for x, slope in slopes.items()}
+        self._read |= slopes.keys()
+
+    def gather(self, gather: Gather) -> None:
+        """Find some sums in the loop, in place of reading them."""
+        self._leading += f", {gather.arguments}"
+        self._before += gather.before
+        self._gather = gather
+
+    def store_after_stage(self, formulas: Mapping[Symbol, Expr]) -> None:
+        """Write each formula's value at the state that the stage leads to."""
+        self._read |= set().union(*(each.free_symbols for each in formulas.values()))
+        writer = Writer()
+        values = {Symbol(f"next_{out}"): writer.name(formula) for out, formula in formulas.items()}
+        self._outputs |= dict(zip(values, formulas.values(), strict=True))
+        self._after_stage = [f"{x}_ = next{row}" for row, x in enumerate(self._slopes)] + writer.lines
+        self._after_stage += [f"{out}[i] = {value}" for out, value in values.items()]
 
     def finish(self, uniform: Set[Symbol], read: Callable[[Symbol], str] = "{}[i]".format) -> Generated:
         """Return the kernel. Uniform symbols are read once, and the others by `read` in the loop."""
-        names = ", ".join([self._leading, *map(str, self._inputs), *map(str, self._outputs)])
+        sums = self._gather.sums
+        inputs = tuple(sorted({*self._read, *sums, *sums.values()}, key=str))
+        names = ", ".join([self._leading, *map(str, inputs), *map(str, self._outputs)])
 
-        once = [f"{x}_ = {x}[0]" for x in self._inputs if x in uniform] + self._before
-        loop = (
-            [f"{x}_ = {read(x)}" for x in self._inputs if x not in uniform]
-            + self._writer.lines
-            + self._results
-        )
+        once = [f"{x}_ = pick({x}, 0)" for x in inputs if x in uniform] + self._before
+        loads = [f"{x}_ = {read(x)}" for x in inputs if x in self._read and x not in {*uniform, *sums}]
+        loop = self._gather.within + loads + self._writer.lines + self._results
 
-        def source(before: list[str], within: list[str], template: str = _PLAIN) -> str:
-            body = [
-                *once,
-                *before,
-                "for i in range(first, last):",
-                *(f"    {line}" for line in loop + within),
-            ]
-            return _HEADER + template.format(names=names, body="\n    ".join(body))
+        @cache
+        def source(form: Form | None) -> str:
+            before, within = ([], []) if form is None else _stage_lines(form, self._slopes)
+            lines = (f"    {line}" for line in loop + within + self._after_stage)
+            body = "\n    ".join([*once, *before, "for i in range(first, last):", *lines])
+            return f"{_HEADER}def kernel({names}):\n    {body}\n"
 
-        sources: dict[Form | None, str]
-        if self._slopes:
-            templates = {Form.SUMMED: _PLAIN, Form.CHAINED: _BY_PLACE}
-            sources = {form: source(*_stage_lines(form, self._slopes), x) for form, x in templates.items()}
-        else:
-            sources = {None: source([], [])}
-        return Generated(sources, self._inputs, tuple(self._outputs))
+        return Generated(source, inputs, tuple(self._outputs))
 
 
 def node_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
@@ -156,10 +179,22 @@ def node_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Genera
     return loop.finish(uniform)
 
 
-def slope_kernel(slopes: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
-    """Return a kernel that evaluates the slopes at every node, and takes the next stage."""
+def slope_kernel(
+    slopes: Mapping[Symbol, Expr],
+    uniform: Set[Symbol],
+    gather: Gather | None = None,
+    following: Mapping[Symbol, Expr] | None = None,
+) -> Generated:
+    """Return a kernel that evaluates each variable's slope at every node, and takes the next stage.
+
+    It also evaluates the `following` formulas at that stage.
+    """
     loop = _Loop("first, last, pitch", slopes.values())
     loop.advance(slopes)
+    if gather:
+        loop.gather(gather)
+    if following:
+        loop.store_after_stage(following)
     return loop.finish(uniform)
 
 

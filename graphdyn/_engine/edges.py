@@ -95,10 +95,12 @@ class Edges:
             arcs if isinstance(wiring.owners, slice) else wiring.owners[arcs],
         )
 
-    def sum_calls(self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray]) -> list[Call]:
-        """Return the calls that sum each feature over the edges into each node."""
+    def sum_calls(
+        self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray], part: Layout | None = None
+    ) -> list[Call]:
+        """Return the calls that sum each feature over the edges into each node, or into a `part` of them."""
         if self._wiring.listed and not self._wiring.switches:
-            return self._fixed_calls(totals, features) if totals else []
+            return self._fixed_calls(totals, features, part or self._layout) if totals else []
         pairs = zip(totals, features, strict=True)
         return [call for total, x in pairs for call in (self._sum_call(total, x), *self._gain_calls(total))]
 
@@ -108,9 +110,8 @@ class Edges:
         buffers: Mapping[Symbol, np.ndarray],
         form: Form | None = None,
         stage: Sequence[Any] = (),
-        slopes: Sequence[np.ndarray] = (),
     ) -> list[Call]:
-        """Return the calls that evaluate a coupling edge by edge. Links with state need the last three."""
+        """Return the calls that evaluate a coupling edge by edge. Links with state need the last two."""
         listed = self._on is not None and self._gates is None
         on, owners = (self._on, self._wiring.owners) if listed else (self._all_arcs, slice(None))
         assert on is not None
@@ -125,11 +126,9 @@ class Edges:
                 self._data[symbol] = self._own.data(symbol) if self._own else values[symbol][owners]
             return self._data[symbol]
 
-        totals = [buffers[symbol] for symbol in kernel.outputs[: len(kernel.outputs) - len(slopes)]]
+        totals = [buffers[symbol] for symbol in kernel.outputs]
         arcs = self._blocks, on.length, on.sources, on.targets, on.arcs
-        call = Call(
-            kernel.sources[form], *arcs, *stage, *map(buffer, map(forward, kernel.inputs)), *totals, *slopes
-        )
+        call = Call(kernel.source(form), *arcs, *stage, *map(buffer, map(forward, kernel.inputs)), *totals)
         return [call, *(gain for total in totals for gain in self._gain_calls(total))]
 
     def _by_node(self, buffer: np.ndarray) -> np.ndarray:
@@ -151,8 +150,10 @@ class Edges:
             return Call(sums.sum_masked, *buffers, wiring.nodes, *edges, size, wiring.ways == 1 or None)
         return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
 
-    def _fixed_calls(self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray]) -> list[Call]:
-        layout, width = self._layout, 1 if self._own else self._lanes
+    def _fixed_calls(
+        self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray], layout: Layout
+    ) -> list[Call]:
+        width = 1 if self._own else self._lanes
         loop, nodes = OverNodes(layout.grains, 1, layout.reach), self._problem.nodes * self._lanes // width
         todo = [
             (total.reshape(-1, width), x.reshape(-1, width))

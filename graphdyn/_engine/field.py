@@ -1,7 +1,7 @@
 """A problem's right-hand side, bound to buffers for one run or for a run in each lane."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,13 +10,15 @@ from sympy import Symbol
 
 from .._system.equations import TIME, Link
 from .calls import GRAIN, Call, OverNodes, round_up, staggered, vectors
-from .codegen import Form, Generated
+from .codegen import Form, Generated, Summed
 from .edges import Edges
+from .gathering import Gathering
 from .history import History
 from .kernels import control as c
-from .kernels import stepping
+from .kernels import stepping, sums
 from .kernels.lanes import WIDTH
 from .kernels.noise import draw_noise
+from .layout import Layout
 from .own_graphs import OwnGraphs
 from .plan import LayerPlan, Sum
 from .problem import Problem
@@ -31,7 +33,7 @@ class Stage(NamedTuple):
     offsets: np.ndarray
     weights: np.ndarray
     terms: int
-    form: Form = Form.SUMMED
+    form: Form = Summed()
 
     def arguments(self, first: int) -> tuple[Any, ...]:
         """Return what a kernel takes, for the part of the state that starts at a block."""
@@ -53,13 +55,20 @@ class Field:
     first vector and the count of nodes or arcs of one variable, and then of each constant.
 
     `on_load` must be run when a lane gets a new run, `on_switch` when it reaches a switch, `on_step`
-    once a step is planned, and `slope_calls` for each evaluation.
+    once a step is planned, and `slope_calls` for each evaluation. A `gathering` kernel takes the
+    scalars that are `shared` by all lanes as plain numbers.
     """
 
     def __init__(
-        self, problem: Problem, lanes: int, capacities: Mapping[int, int], own: Mapping[int, OwnGraphs]
+        self,
+        problem: Problem,
+        lanes: int,
+        capacities: Mapping[int, int],
+        own: Mapping[int, OwnGraphs],
+        gathering: Gathering | None = None,
+        shared: Set[Symbol] = frozenset(),
     ) -> None:
-        self.problem, self._own = problem, own
+        self.problem, self._own, self._gathering, self._shared = problem, own, gathering, shared
         self.lanes, plan, system, counts = lanes, problem.plan, problem.system, problem.counts
         self._nodes = OverNodes(self._blocks_for(problem.nodes), GRAIN * lanes // WIDTH)
         self.rows, self.blocks = len(system.model.variables), staggered(self._nodes.iterations)
@@ -95,7 +104,17 @@ class Field:
             self.on_switch += edges.switch_calls
             calls = self.on_switch if edges.switch_calls else self.on_load
             calls += self._sum_calls(edges, [each for each in layer.sums if not each.varies])
-        self._inputs: dict[tuple[int, int], list[Call]] = {}
+            calls += [
+                Call(sums.scale_by_run, self.buffers[each.total], self.buffers[each.factor], self.blocks)
+                for each in layer.sums
+                if each.factor
+            ]
+        self._inputs: dict[tuple[int, ...], list[Call]] = {}
+        # A kernel that gathers must not overwrite what it has yet to read at other nodes.
+        summed = {each.feature for layer in plan.layers for each in layer.sums}
+        self.needs_two_states = gathering is not None and not summed.isdisjoint(plan.variables)
+        made = plan.feature_formulas if gathering and gathering.makes_features else {}
+        self._feature_sets = [{symbol: vectors(self.blocks) for symbol in made} for _ in range(2)]
 
     def load_graphs(self, problems: Sequence[Problem]) -> bool:
         """Give each lane its problem's own graphs, and return whether they fit."""
@@ -104,43 +123,66 @@ class Field:
     def _blocks_for(self, count: int) -> int:
         return round_up(count * self.lanes, WIDTH) // WIDTH
 
-    def slope_calls(self, state: np.ndarray, slope: np.ndarray, stage: Stage) -> list[Call]:
-        """Return the calls that write the right-hand side at `state` to `slope`, and take the next stage."""
+    def slope_calls(self, state: np.ndarray, slope: np.ndarray, stage: Stage, turn: int = 0) -> list[Call]:
+        """Return the calls that write the right-hand side at `state` to `slope`, and take the next stage.
+
+        `turn` counts the stages just before this one, of which each led to the next.
+        """
         plan, step, calls = self.problem.plan, self.control[c.H :], []
+        turn = turn if self._feature_sets[0] else 0
         self.buffers |= {symbol: state[first:] for symbol, first in self._link_firsts.items()}
+        self.buffers |= self._feature_sets[turn % 2]
         # The state holds one copy of the equations' variables, or one for each tangent vector.
         for first in range(0, self.rows * self.blocks, len(plan.variables) * self.blocks):
             rows = [first + k * self.blocks for k in range(len(plan.variables))]
             self.buffers |= {symbol: state[row:] for symbol, row in zip(plan.variables, rows, strict=True)}
-            if (id(state), first) not in self._inputs:  # the calls keep `state` alive
-                self._inputs[id(state), first] = self._input_calls(state)
-            calls += self._inputs[id(state), first]
+            if (
+                key := (id(state), first, turn % 2, not turn)
+            ) not in self._inputs:  # calls keep `state` alive
+                self._inputs[key] = self._input_calls(state, has_features=turn > 0)
+            calls += self._inputs[key]
             # Links go first: the nodes' kernel overwrites the state that they read.
             for link, layer, edges in self._by_layer():
                 if link.variables and layer.kernel:
-                    own = [self._link_firsts[symbol] for symbol in link.variables]
-                    advancing = stage.form, (step, *stage.arguments(own[0])), [slope[k:] for k in own]
-                    calls += edges.kernel_calls(layer.kernel, self.buffers, *advancing)
-            outputs = [slope[row:] for row in rows]
-            calls.append(self._node_call(plan.slopes, outputs, stage.form, step, *stage.arguments(first)))
+                    own = self._link_firsts[link.variables[0]]
+                    advancing = step, slope[own:], *stage.arguments(own)
+                    calls += edges.kernel_calls(layer.kernel, self.buffers, stage.form, advancing)
+            outputs = [*self._feature_sets[1 - turn % 2].values()]
+            calls.append(self._slope_call(outputs, stage.form, slope[first:], *stage.arguments(first)))
         return calls
+
+    def _slope_call(self, outputs: list[np.ndarray], form: Form, *stage: Any) -> Call:
+        step, gathering = self.control[c.H :], self._gathering
+        if gathering is None:
+            return self._node_call(self.problem.plan.slopes, outputs, form, step, *stage)
+        inputs = [
+            self.buffers[x].ravel() if x in self._shared else self.buffers[x] for x in gathering.kernel.inputs
+        ]
+        loop = self._nodes._replace(reach=gathering.rest.reach if gathering.rest else 0, ends_stage=True)
+        leading = loop, self.blocks, step.ravel() if self.lanes == 1 else step, *stage
+        return Call(gathering.kernel.source(form), *leading, *gathering.arguments, *inputs, *outputs)
 
     def _by_layer(self) -> Iterator[tuple[Link, LayerPlan, Edges]]:
         return zip(self.problem.system.equations.links, self.problem.plan.layers, self.layers, strict=True)
 
-    def _input_calls(self, state: np.ndarray) -> list[Call]:
+    def _input_calls(self, state: np.ndarray, has_features: bool) -> list[Call]:
         """Return the calls that find every node's inputs from the variables in `buffers`."""
-        features, calls = self.problem.plan.features, self._recall_calls(state)
-        if features:
+        features, gathering, calls = self.problem.plan.features, self._gathering, self._recall_calls(state)
+        if features and not has_features:
             calls.append(self._node_call(features, [self.buffers[symbol] for symbol in features.outputs]))
-        for link, layer, edges in self._by_layer():
+        for position, (link, layer, edges) in enumerate(self._by_layer()):
             if layer.kernel and not link.variables:
                 calls += edges.kernel_calls(layer.kernel, self.buffers)
-            calls += self._sum_calls(edges, [each for each in layer.sums if each.varies])
+            varying = [each for each in layer.sums if each.varies]
+            if not gathering or position != gathering.position:
+                calls += self._sum_calls(edges, varying)
+            elif gathering.rest:
+                calls += self._sum_calls(edges, varying, gathering.rest)
         return calls
 
-    def _sum_calls(self, edges: Edges, sums: Sequence[Sum]) -> list[Call]:
-        return edges.sum_calls([self.buffers[x.total] for x in sums], [self.buffers[x.feature] for x in sums])
+    def _sum_calls(self, edges: Edges, wanted: Sequence[Sum], part: Layout | None = None) -> list[Call]:
+        totals, features = [self.buffers[x.total] for x in wanted], [self.buffers[x.feature] for x in wanted]
+        return edges.sum_calls(totals, features, part)
 
     def _recall_calls(self, state: np.ndarray) -> list[Call]:
         problem, calls = self.problem, []
@@ -165,4 +207,4 @@ class Field:
         self, kernel: Generated, outputs: list[np.ndarray], form: Form | None = None, *stage: Any
     ) -> Call:
         inputs = (self.buffers[symbol] for symbol in kernel.inputs)
-        return Call(kernel.sources[form], self._nodes, self.blocks, *stage, *inputs, *outputs)
+        return Call(kernel.source(form), self._nodes, self.blocks, *stage, *inputs, *outputs)

@@ -9,7 +9,26 @@ from .calls import GRAIN
 from .kernels.lanes import WIDTH
 from .kernels.sums import GROUP, LOOK_AHEAD
 
+_HEADS = 2
 _CACHED_GRAINS = 2**16 // GRAIN  # an arc that spans no more finds its source in the cache
+
+
+class Rows(NamedTuple):
+    """Arcs in the order of their targets: the `heads` of all nodes, which need no loop, then their others."""
+
+    starts: np.ndarray  # of each node's others
+    ends: np.ndarray  # each arc's source, as a position among an ensemble's plain numbers
+    gains: np.ndarray | None
+    heads: int
+
+
+class Lattice(NamedTuple):
+    """The stencil that most nodes have: the shifts from a node to its sources, and their gains."""
+
+    irregular: np.ndarray  # a bit for each node that has other arcs, and so a byte for each vector
+    shifts: np.ndarray
+    gains: np.ndarray
+    rest: "Layout"  # of those nodes
 
 
 class Layout(NamedTuple):
@@ -20,6 +39,42 @@ class Layout(NamedTuple):
     grains: int
     reach: int  # how many grains the longest arc spans, going round the ends if that is shorter
     arcs_in_rows: int
+
+    @property
+    def in_order(self) -> Rows:
+        """The same arcs in the order of their targets, if there are no stencils."""
+        _, runs, targets, sources, weights, _ = self.rows
+        assert runs is not None and targets is not None and sources is not None
+        degrees = runs[::4].repeat(runs[1::4])
+        heads = _HEADS if degrees.min() >= _HEADS else 0
+        ranks = np.arange(degrees.sum()) - np.repeat(np.cumsum(degrees) - degrees, degrees)
+        order = np.lexsort((targets.repeat(degrees), ranks >= heads))
+        starts = np.cumsum([heads * len(targets), *(degrees - heads)[np.argsort(targets)]])
+        return Rows(starts, sources[order] * WIDTH, None if weights is None else weights[order], heads)
+
+    def lattice(self, nodes: int) -> Lattice | None:
+        """Return the stencil of the middle run, if most nodes have it."""
+        if not self.stencils:
+            return None
+        grains, table, offsets, weights = self.stencils
+        runs = table.reshape(-1, 4)
+        firsts, counts, begins, ends = runs.T
+        middle = np.searchsorted(np.cumsum(counts), counts.sum() // 2)
+        shifts, gains = (each[begins[middle] : ends[middle]] for each in (offsets, weights))
+        # A vector reads through the stencil in all its lanes, which must stay within the nodes.
+        fits = (firsts + shifts.min(initial=0) >= WIDTH) & (
+            firsts + counts + shifts.max(initial=0) + WIDTH <= nodes
+        )
+        alike = np.flatnonzero(fits & (ends - begins == len(shifts)))
+        taps = begins[alike, None] + np.arange(len(shifts))
+        alike = alike[((offsets[taps] == shifts) & (weights[taps] == gains)).all(axis=1)]
+        if 2 * counts[alike].sum() < nodes:
+            return None
+        edges = np.column_stack([firsts[alike], (firsts + counts)[alike]]).ravel()
+        lengths = np.diff(edges, prepend=0, append=self.grains * GRAIN)
+        irregular = np.packbits((np.arange(len(lengths)) % 2 == 0).repeat(lengths), bitorder="little")
+        others = grains - np.searchsorted(alike, grains), np.delete(runs, alike, axis=0).ravel()
+        return Lattice(irregular, shifts, gains, self._replace(stencils=(*others, offsets, weights)))
 
 
 def _stencil_runs(matrix: scipy.sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:

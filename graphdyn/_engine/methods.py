@@ -22,12 +22,8 @@ class Method:
 
     @property
     def is_chain(self) -> bool:
-        """Whether each stage needs only the slope before it, so that the result needs only a running sum."""
+        """Whether each stage steps along one slope, the one before it, and so can stand in for it."""
         return self.error is None and not any(any(weights[:-1]) for _, weights in self.stages)
-
-    def carry(self, stage: int) -> float:
-        """Return how much of a chain's running sum so far goes with a stage's slope into the next sum."""
-        return self.weights[stage - 1] / self.weights[stage] if stage else 0
 
 
 _DOPRI5_WEIGHTS = (35 / 384, 0, 500 / 1113, 125 / 192, -2187 / 6784, 11 / 84)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from sympy import Add, Pow, S, Symbol, ordered
+from sympy import Add, Mul, Pow, S, Symbol, ordered
 
 from .._system import functions as f
 from .._system.equations import TIME, Equations, Link, at_source, on_node
@@ -39,6 +39,7 @@ class Sum:
     total: Symbol
     feature: Symbol
     varies: bool  # if not, it changes only with the edges
+    factor: Symbol | None = None  # a scalar, by which a sum that never changes is multiplied at the start
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,26 @@ class Plan:
     variables: tuple[Symbol, ...]
     scalars: dict[Symbol, Expr]  # one number for each run, as an expression in the parameters
     fields: dict[Symbol, Expr]  # likewise, one for each node
-    features: Generated | None
+    node_scalars: frozenset[Symbol]  # those that owe nothing to a coupling
+    feature_formulas: dict[Symbol, Expr]
     layers: tuple[LayerPlan, ...]
-    slopes: Generated
+    slope_formulas: dict[Symbol, Expr]
     events: tuple[Generated, ...]
+
+    @property
+    def uniform(self) -> set[Symbol]:
+        """The symbols that are the same at all nodes."""
+        return {TIME, *self.scalars}
+
+    @cached_property
+    def features(self) -> Generated | None:
+        """The kernel of the first pass, if there is one."""
+        return node_kernel(self.feature_formulas, self.uniform) if self.feature_formulas else None
+
+    @cached_property
+    def slopes(self) -> Generated:
+        """The kernel of the last pass."""
+        return slope_kernel(self.slope_formulas, self.uniform)
 
     @cached_property
     def constants(self) -> tuple[list[Callable[..., Any]], ...]:
@@ -125,7 +142,7 @@ class _Planner:
         inputs = {name: expression.xreplace(reads) for name, expression in link.inputs}
         own = {*link.variables, *(past if traits.delay == "edge" else ())}
         if not own and (split := self.split(inputs, {*past})):
-            return LayerPlan(self.sums(position, split[0]), split[1], past=(*past.items(),))
+            return LayerPlan(self.sums(position, split[0], traits.switches), split[1], past=(*past.items(),))
         changes = [slope.xreplace(reads) for slope in link.slopes]
         waves = self.opened_waves([*inputs.values(), *changes], own) if changes and not past else {}
         formulas: dict[Symbol, Expr] = {}
@@ -136,7 +153,9 @@ class _Planner:
                 f.where(GATE, GATE * value, 0) if gated else value * (WEIGHT if traits.weighted else 1)
             )
             self.inputs[name] += total
-        slopes = {Symbol(f"k{k}"): self.hoist(slope.xreplace(waves)) for k, slope in enumerate(changes)}
+        slopes = {
+            x: self.hoist(slope.xreplace(waves)) for x, slope in zip(link.variables, changes, strict=True)
+        }
         both_ways = not (own or past or traits.switches or traits.directed)
         kernel = edge_kernel(
             formulas, slopes, self.uniform(), {WEIGHT, *self.per_arc}, {GATE, *own}, both_ways
@@ -182,22 +201,28 @@ class _Planner:
         foldable = len(factors) == 1 and all(factor.free_symbols <= self.per_arc for factor in factors)
         return (split, factors.pop()) if len(split) == len(inputs) and foldable else None
 
-    def sums(self, position: int, split: dict[Symbol, list[Term]]) -> tuple[Sum, ...]:
-        sums: dict[Expr, Sum] = {}
+    def sums(self, position: int, split: dict[Symbol, list[Term]], switches: bool) -> tuple[Sum, ...]:
+        uses: dict[Expr, list[tuple[Symbol, Expr]]] = defaultdict(list)
         for name, terms in split.items():
             for term in terms:
-                source = _on_node(term.source)
-                if source not in sums:
-                    varies = bool(source.free_symbols & self.varying)
-                    feature = self.feature(source) if varies else self.field(source)
-                    sums[source] = Sum(Symbol(f"s{position}_{len(sums)}"), feature, varies)
-                total = sums[source].total
-                if self.may_be_singular(term.target):
-                    # A node with no input must get none, even where the target's factor is infinite.
-                    self.inputs[name] += f.where(total, term.target * total, 0)
-                else:
-                    self.inputs[name] += term.target * total
-        return tuple(sums.values())
+                uses[_on_node(term.source)].append((name, term.target))
+        sums: list[Sum] = []
+        for source, targets in uses.items():
+            total, varies = Symbol(f"s{position}_{len(sums)}"), bool(source.free_symbols & self.varying)
+            factors = {self.scalar_factor(target) for _, target in targets}
+            factor = S.One if varies or switches or len(factors) > 1 else factors.pop()
+            feature = self.feature(source) if varies else self.field(source)
+            sums.append(Sum(total, feature, varies, None if factor == 1 else self.hoist(factor)))
+            for name, target in targets:
+                value = Mul(*(x for x in Mul.make_args(target) if x not in Mul.make_args(factor)), total)
+                # A node with no input must get none, even where the target's factor is infinite.
+                self.inputs[name] += f.where(total, value, 0) if self.may_be_singular(target) else value
+        return tuple(sums)
+
+    def scalar_factor(self, product: Expr) -> Expr:
+        """Return the factors that are one number for each run, or 1 if no parameter is among them."""
+        factor = Mul(*(x for x in Mul.make_args(product) if x.free_symbols <= self.constant - self.per_node))
+        return factor if factor.free_symbols else S.One
 
     def may_be_singular(self, expression: Expr) -> bool:
         risky = expression.atoms(f.log, f.sqrt, f.power, f.exp, f.arcsin, f.arccos, f.arctanh, f.log1p)
@@ -212,10 +237,8 @@ class _Planner:
     def slopes(self) -> dict[Symbol, Expr]:
         fed = {p: p + self.inputs[p] for p in self.equations.parameters if p in self.inputs}
         return {
-            Symbol(f"k{k}"): self.hoist((slope.xreplace(fed) + self.inputs[variable]).xreplace(self.features))
-            for k, (variable, slope) in enumerate(
-                zip(self.equations.variables, self.equations.slopes, strict=True)
-            )
+            variable: self.hoist((slope.xreplace(fed) + self.inputs[variable]).xreplace(self.features))
+            for variable, slope in zip(self.equations.variables, self.equations.slopes, strict=True)
         }
 
 
@@ -237,8 +260,11 @@ def make_plan(
         equations.variables,
         scalars={symbol: expression for expression, symbol in planner.scalars.items()},
         fields={symbol: expression for expression, symbol in planner.fields.items()},
-        features=node_kernel(features, planner.uniform()) if features else None,
+        node_scalars=frozenset(
+            symbol for x, symbol in planner.scalars.items() if x.free_symbols <= {*equations.parameters}
+        ),
+        feature_formulas=features,
         layers=layers,
-        slopes=slope_kernel(slopes, planner.uniform()),
+        slope_formulas=slopes,
         events=tuple(node_kernel(formula, planner.uniform()) for formula in watched),
     )

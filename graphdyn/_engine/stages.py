@@ -5,46 +5,84 @@ from collections.abc import Sequence
 import numpy as np
 
 from .calls import Call, repeated, staggered, vectors
-from .codegen import Form, Place
+from .codegen import Along, Closing, Form
 from .field import Field, Stage
 from .kernels import stepping
 from .methods import Method
 
 
 class Stages:
-    """Leads from the field's `state` to `now`. Errors and interpolated states go to `scratch`."""
+    """Leads from the field's `state` to `now`. Errors and interpolated states go to `scratch`.
+
+    In place of its slopes, a chain leaves the state at each later stage, and the result.
+    """
 
     def __init__(self, field: Field, method: Method) -> None:
         self._field, self._method, self._pitch = field, method, staggered(field.size)
-        self.now, self.scratch, self._zeros = (vectors(field.size) for _ in range(3))
         self._all_slopes = vectors(self._pitch * len(method.weights))
         self.slopes = [self._all_slopes[k * self._pitch :] for k in range(len(method.weights))]
+        self.now = self.slopes[-1] if method.is_chain else vectors(field.size)
+        self.scratch, self._zeros = vectors(field.size), vectors(field.size)
+        self._other = vectors(field.size) if field.needs_two_states else self.now
+        self._rows = [weights for _, weights in method.stages] + [method.weights] * (not method.last_is_first)
 
         dense = np.array(method.dense, float)
-        for k in range(1, len(dense) - 1) if method.is_chain else ():
-            dense[k - 1] -= method.carry(k) * dense[k]  # these stages store running sums, not slopes
+        if method.is_chain:
+            ways = [(*row, *[0] * (len(dense) - len(row))) for row in self._rows]
+            dense = np.linalg.solve(np.transpose(ways), dense)
         used = np.flatnonzero(dense.any(axis=1))
         self._dense_offsets, self.dense = used * self._pitch, (dense[used].ravel(), *dense[used].shape)
-        self.interpolant = field.state, self._all_slopes, self._dense_offsets, *self.dense
+        self.interpolant = field.state, self._all_slopes, self._dense_offsets, *self.dense, method.is_chain
 
-    def calls(self, *, with_error: bool = False, in_place: bool = False) -> list[Call]:
-        """Return the calls of one step. One that is `in_place` ends in `state`, and keeps no slopes."""
-        field, method, calls = self._field, self._method, []
-        rows = [*(weights for _, weights in method.stages), method.weights]
-        for k, weights in enumerate(rows[:-1]):
-            if k == 0 and method.last_is_first:
-                calls.append(self._combine(self._summed(self.now, field.state, weights)))
-            else:
-                calls += self._slope_calls(k, self.now, weights, in_place)
-            if field.history or field.problem.system.equations.uses_time:
-                calls.append(Call(stepping.set_stage_time, field.control, repeated([method.stages[k][0]])))
+    def calls(self, *, with_error: bool = False) -> list[Call]:
+        """Return the calls of one step."""
+        field, method = self._field, self._method
+        calls = self._step(self._states(field.state, self.now))
         if method.last_is_first:
             assert method.error is not None
             stage = self._summed(self.scratch, self._zeros, method.error[:-1], method.error[-1])
-            return calls + field.slope_calls(self.now, self.slopes[-1], stage)
-        calls += self._slope_calls(len(rows) - 1, field.state if in_place else self.now, rows[-1], in_place)
-        if with_error and method.error:
+            calls += field.slope_calls(self.now, self.slopes[-1], stage, turn=len(method.stages) - 1)
+        elif with_error and method.error:
             calls.append(self._combine(self._summed(self.scratch, self._zeros, method.error)))
+        return calls
+
+    def in_place(self, steps: int) -> list[Call]:
+        """Return the calls of one step or an even number, which end in `state` and leave no interpolant."""
+        state, stages = self._field.state, len(self._rows)
+        halfway = self._other if self._field.needs_two_states and stages == 1 else state
+        there, back = self._states(state, halfway), self._states(halfway, state)
+        calls = self._step(there)
+        if steps > 1:
+            second = self._step(back, turn=stages)
+            calls += second + (self._step(there, turn=2 * stages) + second) * (steps // 2 - 1)
+        elif halfway is not state:
+            calls.append(Call(stepping.copy, range(self._field.size), state, halfway))
+        return calls
+
+    def _states(self, start: np.ndarray, result: np.ndarray) -> list[np.ndarray]:
+        """Return a buffer for the state at each stage, and then the result."""
+        if self._method.is_chain:
+            return [start, *self.slopes[:-1], result]
+        return [
+            start,
+            *(self._other if k % 2 else self.now for k in range(len(self._rows) - 1, 0, -1)),
+            result,
+        ]
+
+    def _step(self, states: Sequence[np.ndarray], turn: int = 0) -> list[Call]:
+        """Return the calls that lead from each state to the next, after `turn` stages of the steps before."""
+        field, method, calls = self._field, self._method, []
+        for k, weights in enumerate(self._rows):
+            if method.is_chain:
+                stage = self._chained(k, states[k + 1], states[0])
+                calls += field.slope_calls(states[k], stage.ahead, stage, turn + k)
+            elif k == 0 and method.last_is_first:
+                calls.append(self._combine(self._summed(states[1], states[0], weights)))
+            else:
+                stage = self._summed(states[k + 1], states[0], weights[:-1], weights[-1])
+                calls += field.slope_calls(states[k], self.slopes[k], stage, turn + k - method.last_is_first)
+            if k < len(method.stages) and (field.history or field.problem.system.equations.uses_time):
+                calls.append(Call(stepping.set_stage_time, field.control, repeated([method.stages[k][0]])))
         return calls
 
     def renewal(self) -> list[Call]:
@@ -57,22 +95,21 @@ class Stages:
     def interpolation(self) -> tuple[Call, np.ndarray]:
         """Return the call that writes a state within the step to `scratch`, and the weights that it reads."""
         weights, slopes = vectors(len(self._dense_offsets)), (self._all_slopes, self._dense_offsets)
-        return self._combine(Stage(self.scratch, self._field.state, *slopes, weights, len(weights))), weights
+        stage = Stage(self.scratch, self._field.state, *slopes, weights, len(weights))
+        if self._method.is_chain:
+            return Call(
+                stepping.blend, range(self._field.size // stepping.UNROLL), *stage.arguments(0)
+            ), weights
+        return self._combine(stage), weights
 
-    def _slope_calls(self, k: int, ahead: np.ndarray, weights: Sequence[float], in_place: bool) -> list[Call]:
-        """Return the calls that find slope k, and from it the next stage or the result."""
-        field, method = self._field, self._method
-        is_shared, is_last = in_place and method.is_chain, k == len(method.weights) - 1
-        # A slope is stored just before `ahead`, so one that is not wanted can be sent to the same place.
-        slope = ahead if in_place and is_last else self.slopes[0 if is_shared else k]
-        if method.is_chain:
-            place = Place.FIRST if k == 0 else Place.LAST if is_last else Place.MIDDLE
-            sum_so_far = np.array([0 if is_shared else (k - 1) * self._pitch])
-            table = repeated([method.carry(k), weights[-1]])
-            stage = Stage(ahead, field.state, self._all_slopes, sum_so_far, table, place, Form.CHAINED)
-        else:
-            stage = self._summed(ahead, field.state, weights[:-1], weights[-1])
-        return field.slope_calls(self.now if k else field.state, slope, stage)
+    def _chained(self, k: int, ahead: np.ndarray, base: np.ndarray) -> Stage:
+        *earlier, along = (row[-1] for row in self._rows[: k + 1])
+        form: Form = Along()
+        weights = [along]
+        if 0 < k == len(self._rows) - 1:
+            *shares, own = (weight / x for weight, x in zip(self._method.weights, earlier, strict=False))
+            form, weights = Closing(tuple(x / own for x in shares)), [along / own, own]
+        return Stage(ahead, base, self._all_slopes, np.arange(k) * self._pitch, repeated(weights), 0, form)
 
     def _summed(self, ahead: np.ndarray, base: np.ndarray, weights: Sequence[float], *newest: float) -> Stage:
         used, table = np.flatnonzero(weights), repeated([*filter(None, weights), *newest])

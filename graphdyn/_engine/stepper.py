@@ -16,7 +16,7 @@ from .stages import Stages
 from .team import LEAST_NUMBERS, Team
 from .watching import Watcher
 
-_LEAP_STEPS = 8
+_LEAP_STEPS = 32, 8
 _LARGE_LEAP_STAGES = 32, 16, 8, 4  # a longer leap keeps more of its passes in the cache
 _MOST_LEAP_WORK = 2**26  # stages times numbers, which take under a second, for the sake of Ctrl-C
 
@@ -93,13 +93,13 @@ class Stepper:
         full += self._looking_back() + self._keeping() + moving_on
         hop, leaps = list[Call](), dict[int, Program]()
         if not (field.history or self.watcher or self._method.last_is_first):
-            in_place, spotting = stages.calls(in_place=True), self._spotting(field.state)
-            hop, saving = field.on_step + in_place + spotting, [self._keep(stages.scratch, field.state)]
+            spotting, saving = self._spotting(field.state), self._copy(stages.scratch, field.state)
+            hop = field.on_step + stages.in_place(1) + spotting
             if not (field.on_step or system.equations.uses_time or system.tangents):
-                leaps = {n: self._program(saving + in_place * n + spotting) for n in self._leap_steps()}
+                leaps = {n: self._program(saving + stages.in_place(n) + spotting) for n in self._leap_steps()}
         table = np.array([*(word for n, leap in leaps.items() for word in (n, leap.words.ctypes.data)), 0])
         undo, land = (
-            [self._keep(field.state, stages.scratch)],
+            self._copy(field.state, stages.scratch),
             [accepting, self._record(field.state), *moving_on],
         )
         ways = *map(self._program, (full, hop)), table, *map(self._program, (undo, land))
@@ -109,9 +109,13 @@ class Stepper:
 
     def _leap_steps(self) -> list[int]:
         if not self._team:
-            return [_LEAP_STEPS]
+            return [*_LEAP_STEPS]
         stages, numbers = len(self._method.weights), sum(self.field.problem.counts)
-        return [x // stages for x in _LARGE_LEAP_STAGES if x >= 2 * stages and x * numbers <= _MOST_LEAP_WORK]
+        return [
+            x // (2 * stages) * 2
+            for x in _LARGE_LEAP_STAGES
+            if x >= 2 * stages and x * numbers <= _MOST_LEAP_WORK
+        ]
 
     def _refill(self) -> Call:
         field, counts = self.field, self.field.problem.counts
@@ -146,8 +150,11 @@ class Stepper:
             calls.append(history.remember(self.remaining, *self._stages.interpolant))
         return calls
 
+    def _copy(self, kept: np.ndarray, given: np.ndarray) -> list[Call]:
+        return [Call(stepping.copy, range(self.field.size), kept, given)]
+
     def _keep(self, kept: np.ndarray, tried: np.ndarray) -> Call:
-        return Call(stepping.keep_accepted, range(self.field.size), self.field.control, kept, tried)
+        return Call(stepping.keep_accepted, range(self.field.size), self.field.control, kept, kept, tried)
 
     def _keeping(self) -> list[Call]:
         slopes, calls = self._stages.slopes, [self._keep(self.field.state, self._stages.now)]

@@ -56,10 +56,8 @@ class Team:
         lag, threads = group[-1].lag, self._threads
         each = min(self._grains // (threads * (8 * lag + 1)), _PIECES_PER_THREAD) if self._assist else 1
         pieces = _cut(self._grains, threads * max(each, 1))
-        stretches = self._sharing([tiling.stretch(group, *piece) for piece in pieces])
-        if not lag:
-            return [stretches]
-        return [stretches, self._sharing([tiling.wedge(group, end, end % self._grains) for _, end in pieces])]
+        stretches, wedges = tiling.in_pieces(group, pieces)
+        return [self._sharing(stretches), self._sharing(wedges)] if lag else [self._sharing(stretches)]
 
     def _sharing(self, programs: list[Program]) -> Call:
         addresses = np.array([program.words.ctypes.data for program in reversed(programs)])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .calls import Call, OverNodes, Program
-from .kernels.team import run_tiles
+from .kernels.team import run_tiles, run_wedge
 
 _TILE = 16  # grains
 
@@ -26,39 +26,48 @@ class Pass(NamedTuple):
     lag: int
 
 
+def _reach(call: Call) -> int | None:
+    return call.loop.reach if isinstance(call.loop, OverNodes) else None
+
+
+def _side_by_side(calls: Iterable[Call]) -> Iterator[list[Call]]:
+    """Yield the calls in lists, within which none reads another's results at other nodes."""
+    for _, alike in itertools.groupby(calls, lambda call: _reach(call) and 1):
+        run = []
+        for call in alike:
+            run.append(call)
+            if isinstance(call.loop, OverNodes) and call.loop.ends_stage:
+                yield run
+                run = []
+        if run:
+            yield run
+
+
 def grouped(calls: Iterable[Call], most_lag: int) -> Iterator[list[Pass] | Call]:
     """Yield the calls in order, with those that can be tiled together as lists."""
     group, lag, before = list[Pass](), 0, 0
-    for reads_far, alike in itertools.groupby(
-        calls, lambda call: call.loop.reach > 0 if isinstance(call.loop, OverNodes) else None
-    ):
-        run = list(alike)
+    for run in _side_by_side(calls):
         loops = [call.loop for call in run if isinstance(call.loop, OverNodes)]
         reach = max((loop.reach for loop in loops), default=0)
-        lag, before = lag + before + reach if group else 0, reach
-        if group and (reads_far is None or lag > most_lag):
+        lag, before = lag + max(before, reach) if group else 0, reach
+        if group and (not loops or lag > most_lag):
             yield group
             group, lag = [], 0
-        if reads_far is None:
-            yield from run
-        else:
+        if loops:
             group += [Pass(call, loop, lag) for call, loop in zip(run, loops, strict=True)]
+        else:
+            yield from run
     if group:
         yield group
 
 
-def stretch(group: list[Pass], begin: int, end: int) -> Program:
-    """Return the program that does all that it can between two grains."""
+def in_pieces(group: list[Pass], pieces: list[tuple[int, int]]) -> tuple[list[Program], list[Program]]:
+    """Return a program for each stretch between two grains, and one for the wedge that follows it."""
     table = np.array([(lag, loop.per_grain, loop.iterations) for _, loop, lag in group]).ravel()
-    calls = Program(each.call for each in group)  # a copy of its own, since the kernel writes bounds into it
-    return Program([Call(run_tiles, calls, table, begin, end, _TILE, group[-1].lag)])
-
-
-def wedge(group: list[Pass], before: int, after: int) -> Program:
-    """Return the program that fills in between the stretch that ends at one grain and that which follows."""
-    return Program(
-        call.between(first * loop.per_grain, min(last * loop.per_grain, loop.iterations))
-        for call, loop, lag in group
-        for first, last in [(before - lag, before), (after, after + lag)]
-        if lag
-    )
+    calls, stretches, wedges = Program(each.call for each in group), [], []
+    for begin, end in pieces:
+        own = calls.words.copy(), table  # the kernels write bounds into the words
+        stretches.append(Program([Call(run_tiles, *own, begin, end, _TILE, group[-1].lag)]))
+        wedges.append(Program([Call(run_wedge, *own, end, end % pieces[-1][1])]))
+        stretches[-1].keeps.append(calls)
+    return stretches, wedges

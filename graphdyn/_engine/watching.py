@@ -62,7 +62,7 @@ class Watcher:
         for symbols, rows in [(plan.variables, state), (plan.fields, per_node)]:
             buffers |= {symbol: rows[k * blocks :] for k, symbol in enumerate(symbols)}
         return Call(
-            kernel.sources[None], range(blocks), blocks, *(buffers[symbol] for symbol in kernel.inputs), out
+            kernel.source(None), range(blocks), blocks, *(buffers[symbol] for symbol in kernel.inputs), out
         )
 
     def drain(self) -> np.ndarray:

@@ -22,7 +22,7 @@ from .lanes import (
     where,
 )
 from .programs import run
-from .traffic import dense_weight
+from .traffic import dense_weight, rise_of
 
 _BISECTIONS = 48
 LEADING = 4  # numbers in a log entry before the variables: the run, the event, the time and the node
@@ -75,6 +75,7 @@ def locate(
     dense: Numbers,
     terms: int,
     degree: int,
+    is_chain: int,
 ) -> None:
     """Log one event's crossings. `values` holds its function before the step, and then after.
 
@@ -99,9 +100,10 @@ def locate(
             for row in range(rows):
                 scratch[2 + row] = state[row * blocks + i]
             for term in range(terms):
-                weight = dense_weight(dense, term, degree, fraction) * control[c.H]
+                weight = dense_weight(dense, term, degree, fraction)
                 for row in range(rows):
-                    scratch[2 + row] = fma(weight, slopes[offsets[term] + row * blocks + i], scratch[2 + row])
+                    rise = rise_of(control, state, slopes, offsets[term], row * blocks + i, is_chain)
+                    scratch[2 + row] = fma(weight, rise, scratch[2 + row])
             run(probe)
             not_yet = (rises & (scratch[0] < 0.0)) | (invert(rises) & (scratch[0] > 0.0))
             low, high = where(not_yet, fraction, low), where(not_yet, high, fraction)

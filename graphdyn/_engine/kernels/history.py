@@ -9,6 +9,7 @@ import math
 from . import control as c
 from .lanes import WIDTH, Numbers, Vectors, any_lane, flat, floor, fma, inlined, lane_of, splat, where
 from .programs import pointer
+from .traffic import rise_of
 from .stepping import lower_barrier
 
 ENDS, POLYNOMIALS, CAPACITY, HEAD = range(4)  # the header
@@ -31,6 +32,7 @@ def remember(
     dense: Numbers,
     terms: int,
     degree: int,
+    is_chain: int,
 ) -> None:
     """Add the step just accepted, forget what no delay reaches, and end the slice if the ring is full."""
     accepted = control[c.ACCEPT] > 0.0
@@ -48,8 +50,9 @@ def remember(
             for power in range(POWERS - 1):
                 total = splat(0.0)
                 for term in range(terms if power < degree else 0):
-                    total = fma(slopes[offsets[term] + first + i], dense[term * degree + power], total)
-                polynomials[to + (power + 1) * blocks + i] = total * control[c.H]
+                    rise = rise_of(control, state, slopes, offsets[term], first + i, is_chain)
+                    total = fma(rise, dense[term * degree + power], total)
+                polynomials[to + (power + 1) * blocks + i] = total
     for lane in range(lanes):
         if lane_of(control[c.ACCEPT], lane) > 0.0:
             reach = lane_of(control[c.T] * (1 - c.SAME_TIME) - control[c.LONGEST_DELAY] * 1.001, lane)

@@ -76,7 +76,6 @@ def take_fixed_step(
         last = fma(place_on_grid(control, t)[0] + (leaps[at] - 1.0), dt, control[c.ANCHOR])
         far, h, has_sample = _fixed_step_from(control, last)
         if not any_lane(running & (has_sample | (h != dt))):
-            control[c.ACCEPT] = splat(1.0)  # for the copies that keep the state and bring it back
             run(pointer(leaps[at + 1], "int64"))
             remaining[0] -= leaps[at] - 1
             if any_lane(running & (control[c.ERROR] > 0.0)):
@@ -128,6 +127,26 @@ def combine(
         ahead[i + 2], ahead[i + 3] = fma(h, s2, base[i + 2]), fma(h, s3, base[i + 3])
 
 
+def blend(
+    first: int,
+    last: int,
+    ahead: Vectors,
+    base: Vectors,
+    states: Vectors,
+    offsets: Numbers,
+    weights: Vectors,
+    terms: int,
+) -> None:
+    """Set ahead = base + a weighted sum of how far some states are from it."""
+    for i in range(first * UNROLL, last * UNROLL, 2):
+        b0, b1 = base[i], base[i + 1]
+        s0 = s1 = splat(0.0)
+        for term in range(terms):
+            weight, at = weights[term], offsets[term] + i
+            s0, s1 = fma(weight, states[at] - b0, s0), fma(weight, states[at + 1] - b1, s1)
+        ahead[i], ahead[i + 1] = b0 + s0, b1 + s1
+
+
 def fill_padding(values: Vectors, lasts: Numbers, real: Vectors, count: int, keep: int) -> None:
     """Set what only fills up a single run's last vector of each variable: to a real value, or else to 0."""
     for k in range(count):
@@ -135,15 +154,26 @@ def fill_padding(values: Vectors, lasts: Numbers, real: Vectors, count: int, kee
         values[lasts[k]] = where(real[k] > 0.0, last, lane_of(last, 0) if keep else 0.0)
 
 
-def keep_accepted(first: int, last: int, control: Vectors, kept: Vectors, tried: Vectors) -> None:
-    """Keep what was tried where the step was accepted."""
+def copy(first: int, last: int, kept: Vectors, given: Vectors) -> None:
+    """Copy a state."""
+    for i in range(first, last):
+        kept[i] = given[i]
+
+
+def keep_accepted(
+    first: int, last: int, control: Vectors, kept: Vectors, old: Vectors, tried: Vectors
+) -> None:
+    """Keep what was tried where the step was accepted.
+
+    `old` is `kept` again. If LLVM knew that, it would use masked stores, which are slow on AMD.
+    """
     accepted = control[c.ACCEPT] > 0.0
     if not any_lane(invert(accepted)):
         for i in range(first, last):
             kept[i] = tried[i]
     elif any_lane(accepted):
         for i in range(first, last):
-            kept[i] = where(accepted, tried[i], kept[i])
+            kept[i] = where(accepted, tried[i], old[i])
 
 
 def move_on(control: Vectors) -> None:

@@ -146,6 +146,12 @@ def scale_sums(sums: Vectors, gains: Numbers, nodes: int) -> None:
         sums[node] *= gains[node]
 
 
+def scale_by_run(sums: Vectors, factor: Vectors, blocks: int) -> None:
+    """Multiply sums by a constant of each run."""
+    for i in range(blocks):
+        sums[i] *= factor[0]
+
+
 def sum_listed(
     sums: Vectors,
     values: Vectors,

@@ -78,6 +78,13 @@ def assist(board: Numbers) -> None:
         _work(board)
 
 
+@inlined
+def _call_between(program: Numbers, at: int, table: Numbers, row: int, first: int, last: int) -> None:
+    if first < last:
+        program[at + 2], program[at + 3] = first * table[row + 1], min(last * table[row + 1], table[row + 2])
+        invoke(program, at)
+
+
 def run_tiles(program: Numbers, table: Numbers, begin: int, end: int, tile: int, deepest: int) -> None:
     """Make a program's calls tile by tile, each lagging behind the front and stopping short of both ends.
 
@@ -86,9 +93,16 @@ def run_tiles(program: Numbers, table: Numbers, begin: int, end: int, tile: int,
     for front in range(begin, end + deepest, tile):
         at = row = 0
         while program[at] != 0:
-            lag, unit, count = table[row], table[row + 1], table[row + 2]
+            lag = table[row]
             first, last = max(front - lag, begin + lag), min(front + tile - lag, end - lag)
-            if first < last:
-                program[at + 2], program[at + 3] = first * unit, min(last * unit, count)
-                invoke(program, at)
+            _call_between(program, at, table, row, first, last)
             at, row = at + program[at + 1], row + 3
+
+
+def run_wedge(program: Numbers, table: Numbers, before: int, after: int) -> None:
+    """Make the calls where `run_tiles` stopped short: `before` one grain, and from another on."""
+    at = row = 0
+    while program[at] != 0:
+        _call_between(program, at, table, row, before - table[row], before)
+        _call_between(program, at, table, row, after, after + table[row])
+        at, row = at + program[at + 1], row + 3

@@ -45,6 +45,12 @@ def dense_weight(dense: Numbers, term: int, degree: int, fraction: Vector) -> Ve
     return weight
 
 
+@inlined
+def rise_of(control: Vectors, state: Vectors, slopes: Vectors, offset: int, i: int, is_chain: int) -> Vector:
+    """Return what `dense_weight` weighs: a stage's slope times the step, or its distance from the start."""
+    return slopes[offset + i] - state[i] if is_chain else slopes[offset + i] * control[c.H]
+
+
 def refill(
     control: Vectors,
     desk: Numbers,
