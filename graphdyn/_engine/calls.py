@@ -1,6 +1,5 @@
 """Binding kernels to buffers, and lists of such calls into programs."""
 
-import copy
 import ctypes
 import itertools
 from collections.abc import Callable, Iterable
@@ -28,12 +27,12 @@ def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
-def vectors(count: int, dtype: Any = np.float64, width: int = WIDTH) -> np.ndarray:
-    """Return zeroed, aligned memory for vectors, with a spare one at the end for unused arcs to point at."""
+def vectors(count: int, dtype: Any = np.float64, width: int = WIDTH, *, zeroed: bool = True) -> np.ndarray:
+    """Return aligned memory for vectors, with a spare one at the end for unused arcs to point at."""
     size = count * width * np.dtype(dtype).itemsize
     # Long buffers would all start alike within a page, and then compete for the same sets of the cache.
     is_long = size >= _PAGE // 2
-    raw = np.zeros(size + 2 * _ALIGNMENT + is_long * _PAGE, np.uint8)
+    raw = (np.zeros if zeroed else np.empty)(size + 2 * _ALIGNMENT + is_long * _PAGE, np.uint8)
     start = (next(_shifts) - raw.ctypes.data) % (_PAGE if is_long else _ALIGNMENT)
     return raw[start : start + size].view(dtype).reshape(count, width)
 
@@ -114,12 +113,6 @@ class Call:
         self.words = [_address(kernel, tuple(kinds)), len(words) + 2, *words]
         self.keeps: list[Any] = [arguments]  # the memory that `words` points into
 
-    def between(self, first: int, last: int) -> "Call":
-        """Return the same call for a part of its loop."""
-        part = copy.copy(self)
-        part.words = [*self.words[:2], first, last, *self.words[4:]]
-        return part
-
     def callable(self) -> Callable[[], None]:
         """Return a Python function that makes this call."""
         function, words = _ENTRY(self.words[0]), np.array(self.words[2:], np.int64)
@@ -131,6 +124,10 @@ class Program:
     """Calls to be made in order, in the form that `kernels.programs.run` reads."""
 
     def __init__(self, calls: Iterable[Call]) -> None:
-        listed = list(calls)
-        self.keeps: list[Any] = [listed]  # the memory that `words` points into
-        self.words: np.ndarray = np.array([word for call in listed for word in call.words] + [0], np.int64)
+        self._calls = list(calls)
+        words = itertools.chain.from_iterable(call.words for call in self._calls)
+        self.words: np.ndarray = np.array([*words, 0], np.int64)
+
+    def copies(self, count: int) -> np.ndarray:
+        """Return a copy of the words in each row. They are valid for as long as the program is kept."""
+        return self.words[None].repeat(count, axis=0)

@@ -1,7 +1,7 @@
 """A problem's right-hand side, bound to buffers for one run or for a run in each lane."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from .layout import Layout
 from .own_graphs import OwnGraphs
 from .plan import LayerPlan, Sum
 from .problem import Problem
+from .team import LEAST_NUMBERS
 
 
 class Stage(NamedTuple):
@@ -74,6 +75,7 @@ class Field:
         self.rows, self.blocks = len(system.model.variables), staggered(self._nodes.iterations)
         firsts = np.cumsum([0, *[self.blocks] * self.rows, *map(self._blocks_for, counts[self.rows :])])
         self.size = round_up(int(firsts[-1]), stepping.UNROLL)
+        self.is_large = lanes == 1 and sum(counts) >= LEAST_NUMBERS
         self.control = vectors(c.ROWS + len(problem.settings))
         self.fields = vectors(self.size + len(plan.fields) * self.blocks)
         self.state = self.fields[: self.size]
@@ -114,7 +116,9 @@ class Field:
         summed = {each.feature for layer in plan.layers for each in layer.sums}
         self.needs_two_states = gathering is not None and not summed.isdisjoint(plan.variables)
         made = plan.feature_formulas if gathering and gathering.makes_features else {}
-        self._feature_sets = [{symbol: vectors(self.blocks) for symbol in made} for _ in range(2)]
+        self._feature_sets = [
+            {symbol: vectors(self.blocks, zeroed=False) for symbol in made} for _ in range(2)
+        ]
 
     def load_graphs(self, problems: Sequence[Problem]) -> bool:
         """Give each lane its problem's own graphs, and return whether they fit."""
@@ -198,6 +202,13 @@ class Field:
                         self.history.recall_arcs(row, out, state[row * self.blocks :], sources, delay)
                     )
         return calls
+
+    def throughout(self, kernel: Callable[..., None], *states: np.ndarray) -> list[Call]:
+        """Return the calls that take a kernel through whole states: variable by variable, if that is to be tiled."""
+        if not self.is_large or len(self.problem.counts) > self.rows:
+            return [Call(kernel, range(self.size), self.control, *states)]
+        firsts = range(0, self.rows * self.blocks, self.blocks)
+        return [Call(kernel, self._nodes, self.control, *(x[first:] for x in states)) for first in firsts]
 
     def clock(self, position: int) -> np.ndarray:
         """Return the rows of `control` that belong to a layer which switches or has a delay."""

@@ -110,7 +110,7 @@ def choose_gathering(problem: Problem, lanes: int, differing: Container[int]) ->
             return Gathering(
                 k, _row_kernel(plan, k, rows.gains is not None, rows.heads), rows[:3], None, False
             )
-        lattice = problem.layout(k, with_stencils=True).lattice(problem.nodes)
+        lattice = problem.layout(k, with_stencils=True).lattice
         if lattice and len(lattice.shifts) <= _MOST_TAPS:
             makes_features = _has_cheap_features(problem)
             kernel = _stencil_kernel(plan, k, len(lattice.shifts), makes_features)

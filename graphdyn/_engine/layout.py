@@ -1,5 +1,7 @@
 """Ordering a fixed layer's arcs for the kernels that sum over them. No order changes a sum's rounding."""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,16 +33,18 @@ class Lattice(NamedTuple):
     rest: "Layout"  # of those nodes
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     """The last arguments of `sums.sum_stencils` and, for all other nodes, of `sums.sum_fixed`."""
 
     stencils: tuple[np.ndarray, ...] | None
     rows: tuple[np.ndarray | None, ...]
+    nodes: int
     grains: int
     reach: int  # how many grains the longest arc spans, going round the ends if that is shorter
     arcs_in_rows: int
 
-    @property
+    @cached_property
     def in_order(self) -> Rows:
         """The same arcs in the order of their targets, if there are no stencils."""
         _, runs, targets, sources, weights, _ = self.rows
@@ -52,12 +56,13 @@ class Layout(NamedTuple):
         starts = np.cumsum([heads * len(targets), *(degrees - heads)[np.argsort(targets)]])
         return Rows(starts, sources[order] * WIDTH, None if weights is None else weights[order], heads)
 
-    def lattice(self, nodes: int) -> Lattice | None:
-        """Return the stencil of the middle run, if most nodes have it."""
+    @cached_property
+    def lattice(self) -> Lattice | None:
+        """The stencil of the middle run, if most nodes have it."""
         if not self.stencils:
             return None
         grains, table, offsets, weights = self.stencils
-        runs = table.reshape(-1, 4)
+        runs, nodes = table.reshape(-1, 4), self.nodes
         firsts, counts, begins, ends = runs.T
         middle = np.searchsorted(np.cumsum(counts), counts.sum() // 2)
         shifts, gains = (each[begins[middle] : ends[middle]] for each in (offsets, weights))
@@ -74,7 +79,7 @@ class Layout(NamedTuple):
         lengths = np.diff(edges, prepend=0, append=self.grains * GRAIN)
         irregular = np.packbits((np.arange(len(lengths)) % 2 == 0).repeat(lengths), bitorder="little")
         others = grains - np.searchsorted(alike, grains), np.delete(runs, alike, axis=0).ravel()
-        return Lattice(irregular, shifts, gains, self._replace(stencils=(*others, offsets, weights)))
+        return Lattice(irregular, shifts, gains, replace(self, stencils=(*others, offsets, weights)))
 
 
 def _stencil_runs(matrix: scipy.sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
@@ -139,4 +144,4 @@ def lay_out(
         None if weights is None else matrix.data,
         padded[LOOK_AHEAD:] if reach > _CACHED_GRAINS else None,
     )
-    return Layout(stencils, by_row, grains, reach, matrix.nnz)
+    return Layout(stencils, by_row, nodes, grains, reach, matrix.nnz)

@@ -4,6 +4,7 @@ The lanes' graphs are joined into one, in which node i of lane k is number i * W
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class OwnGraphs:
     def layout(self) -> Layout:
         """Lay the joined graph out for summing."""
         layout = self._layout()
-        return layout._replace(rows=self._refillable(lambda: self._layout().rows, layout.rows))
+        return replace(layout, rows=self._refillable(lambda: self._layout().rows, layout.rows))
 
     def arc_list(self, stride: int, spare: int) -> ArcList:
         """List every `stride`-th arc for an edge kernel, in its own lane. Unused slots point at `spare`."""

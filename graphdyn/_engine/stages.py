@@ -1,6 +1,7 @@
 """A method's stages as calls, with the buffers for their slopes."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Stages:
         self._all_slopes = vectors(self._pitch * len(method.weights))
         self.slopes = [self._all_slopes[k * self._pitch :] for k in range(len(method.weights))]
         self.now = self.slopes[-1] if method.is_chain else vectors(field.size)
-        self.scratch, self._zeros = vectors(field.size), vectors(field.size)
+        self.scratch = vectors(field.size, zeroed=False)
         self._other = vectors(field.size) if field.needs_two_states else self.now
         self._rows = [weights for _, weights in method.stages] + [method.weights] * (not method.last_is_first)
 
@@ -33,6 +34,10 @@ class Stages:
         used = np.flatnonzero(dense.any(axis=1))
         self._dense_offsets, self.dense = used * self._pitch, (dense[used].ravel(), *dense[used].shape)
         self.interpolant = field.state, self._all_slopes, self._dense_offsets, *self.dense, method.is_chain
+
+    @cached_property
+    def _zeros(self) -> np.ndarray:
+        return vectors(self._field.size)
 
     def calls(self, *, with_error: bool = False) -> list[Call]:
         """Return the calls of one step."""
@@ -46,18 +51,19 @@ class Stages:
             calls.append(self._combine(self._summed(self.scratch, self._zeros, method.error)))
         return calls
 
-    def in_place(self, steps: int) -> list[Call]:
-        """Return the calls of one step or an even number, which end in `state` and leave no interpolant."""
-        state, stages = self._field.state, len(self._rows)
-        halfway = self._other if self._field.needs_two_states and stages == 1 else state
-        there, back = self._states(state, halfway), self._states(halfway, state)
-        calls = self._step(there)
-        if steps > 1:
-            second = self._step(back, turn=stages)
-            calls += second + (self._step(there, turn=2 * stages) + second) * (steps // 2 - 1)
-        elif halfway is not state:
-            calls.append(Call(stepping.copy, range(self._field.size), state, halfway))
-        return calls
+    def in_place(self, counts: Sequence[int]) -> list[list[Call]]:
+        """Return the calls of one step, and of each even count. They end in `state`, and leave no interpolant."""
+        field, stages = self._field, len(self._rows)
+        halfway = self._other if field.needs_two_states and stages == 1 else field.state
+        there, back = self._states(field.state, halfway), self._states(halfway, field.state)
+        first = self._step(there)
+        hop = (
+            first if halfway is field.state else first + field.throughout(stepping.copy, field.state, halfway)
+        )
+        if not counts:
+            return [hop]
+        second, third = self._step(back, turn=stages), self._step(there, turn=2 * stages)
+        return [hop, *(first + second + (third + second) * (count // 2 - 1) for count in counts)]
 
     def _states(self, start: np.ndarray, result: np.ndarray) -> list[np.ndarray]:
         """Return a buffer for the state at each stage, and then the result."""

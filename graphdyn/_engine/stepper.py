@@ -13,12 +13,12 @@ from .kernels.lanes import WIDTH
 from .kernels.tangents import orthonormalise
 from .methods import Method
 from .stages import Stages
-from .team import LEAST_NUMBERS, Team
+from .team import Team
 from .watching import Watcher
 
 _LEAP_STEPS = 32, 8
-_LARGE_LEAP_STAGES = 32, 16, 8, 4  # a longer leap keeps more of its passes in the cache
-_MOST_LEAP_WORK = 2**26  # stages times numbers, which take under a second, for the sake of Ctrl-C
+_LARGE_LEAP_STAGES = 64, 32, 16, 8, 4  # a longer leap keeps more of its passes in the cache
+_MOST_LEAP_WORK = 2**27  # stages times numbers, which take under a second, for the sake of Ctrl-C
 
 
 class Stepper:
@@ -32,8 +32,7 @@ class Stepper:
         self.desk = np.zeros(traffic.DESK_SIZE, np.int64)
         self.remaining = np.zeros(1, np.int64)  # steps in this slice; a kernel that needs Python sets it to 0
         problem, stages = field.problem, self._stages
-        is_large = field.lanes == 1 and sum(problem.counts) >= LEAST_NUMBERS
-        self._team = Team(threads, problem.nodes, self._node_bytes()) if is_large else None
+        self._team = Team(threads, problem.nodes, self._node_bytes()) if field.is_large else None
         self.watcher = (
             Watcher(field, self.remaining, stages.now, *stages.interpolant) if problem.plan.events else None
         )
@@ -93,13 +92,19 @@ class Stepper:
         full += self._looking_back() + self._keeping() + moving_on
         hop, leaps = list[Call](), dict[int, Program]()
         if not (field.history or self.watcher or self._method.last_is_first):
-            spotting, saving = self._spotting(field.state), self._copy(stages.scratch, field.state)
-            hop = field.on_step + stages.in_place(1) + spotting
-            if not (field.on_step or system.equations.uses_time or system.tangents):
-                leaps = {n: self._program(saving + stages.in_place(n) + spotting) for n in self._leap_steps()}
+            is_plain = not (field.on_step or system.equations.uses_time or system.tangents)
+            counts, spotting = self._leap_steps() if is_plain else [], self._spotting(field.state)
+            step, *longer = stages.in_place(counts)
+            hop, saving = (
+                field.on_step + step + spotting,
+                field.throughout(stepping.copy, stages.scratch, field.state),
+            )
+            leaps = {
+                n: self._program(saving + calls + spotting) for n, calls in zip(counts, longer, strict=True)
+            }
         table = np.array([*(word for n, leap in leaps.items() for word in (n, leap.words.ctypes.data)), 0])
         undo, land = (
-            self._copy(field.state, stages.scratch),
+            field.throughout(stepping.copy, field.state, stages.scratch),
             [accepting, self._record(field.state), *moving_on],
         )
         ways = *map(self._program, (full, hop)), table, *map(self._program, (undo, land))
@@ -140,8 +145,7 @@ class Stepper:
 
     def _spotting(self, end: np.ndarray) -> list[Call]:
         """Return the calls that look for a blow-up at the end of a fixed step."""
-        blocks = range(self.field.size // stepping.UNROLL)
-        return [*self._padding(end, True), Call(judging.spot_non_finite, blocks, self.field.control, end)]
+        return [*self._padding(end, True), *self.field.throughout(judging.spot_non_finite, end)]
 
     def _looking_back(self) -> list[Call]:
         """Return the calls that need the inside of a step that has been judged."""
@@ -149,9 +153,6 @@ class Stepper:
         if history := self.field.history:
             calls.append(history.remember(self.remaining, *self._stages.interpolant))
         return calls
-
-    def _copy(self, kept: np.ndarray, given: np.ndarray) -> list[Call]:
-        return [Call(stepping.copy, range(self.field.size), kept, given)]
 
     def _keep(self, kept: np.ndarray, tried: np.ndarray) -> Call:
         return Call(stepping.keep_accepted, range(self.field.size), self.field.control, kept, kept, tried)

@@ -1,6 +1,5 @@
 """Sharing a single large run between threads, in pieces that suit the cache."""
 
-import itertools
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from .kernels import team
 LEAST_NUMBERS = 2**15  # in the state; below this, a pass is over before another core has its data
 _MOST_THREADS = 8  # memory bandwidth runs out
 _PIECES_PER_THREAD = 8
+_TILE = 32  # grains
 _CACHE_BYTES = 2**22  # for the nodes between the first pass of a group and the last
 
 
@@ -23,8 +23,10 @@ def available_cores() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
-def _cut(count: int, pieces: int) -> list[tuple[int, int]]:
-    return list(itertools.pairwise(sorted({count * k // pieces for k in range(pieces + 1)})))
+def _cut(count: int, pieces: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each piece begins and ends."""
+    borders = np.arange(min(pieces, count) + 1) * count // min(pieces, count)
+    return borders[:-1], borders[1:]
 
 
 class Team:
@@ -46,8 +48,9 @@ class Team:
                     self._made[key] = self._tiled(group)
                 shared += self._made[key]
             elif isinstance(group.loop, range) and self._assist:
-                pieces = _cut(len(group.loop), self._threads * _PIECES_PER_THREAD)
-                shared.append(self._sharing([Program([group.between(*piece)]) for piece in pieces]))
+                shared.append(
+                    self._sharing(group, *_cut(len(group.loop), self._threads * _PIECES_PER_THREAD))
+                )
             else:
                 shared.append(group)
         return shared
@@ -55,14 +58,25 @@ class Team:
     def _tiled(self, group: list[tiling.Pass]) -> list[Call]:
         lag, threads = group[-1].lag, self._threads
         each = min(self._grains // (threads * (8 * lag + 1)), _PIECES_PER_THREAD) if self._assist else 1
-        pieces = _cut(self._grains, threads * max(each, 1))
-        stretches, wedges = tiling.in_pieces(group, pieces)
-        return [self._sharing(stretches), self._sharing(wedges)] if lag else [self._sharing(stretches)]
+        begins, ends = _cut(self._grains, threads * max(each, 1))
+        table = np.array([(behind, loop.per_grain, loop.iterations) for _, loop, behind in group]).ravel()
+        program = Program(call for call, _, _ in group)
+        copies = program.copies(len(ends))  # the kernels write bounds into them
+        addresses = copies.ctypes.data + copies.strides[0] * np.arange(len(ends))
+        tiles, wedge = (
+            Call(team.run_tiles, program, 0, 0, table, _TILE, lag),
+            Call(team.run_wedge, program, 0, 0, table),
+        )
+        tiles.keeps.append(copies)
+        stretches = self._sharing(tiles, addresses, begins, ends)
+        return [stretches, self._sharing(wedge, addresses, ends, ends % self._grains)] if lag else [stretches]
 
-    def _sharing(self, programs: list[Program]) -> Call:
-        addresses = np.array([program.words.ctypes.data for program in reversed(programs)])
-        sharing = Call(team.share, self._board, addresses.ctypes.data, len(addresses))
-        sharing.keeps += [programs, addresses]
+    def _sharing(self, call: Call, *leading: np.ndarray) -> Call:
+        """Return a call that makes this one for each piece, with its own first arguments."""
+        pieces = Program([call]).copies(len(leading[0]))
+        pieces[::-1, 2 : 2 + len(leading)] = np.transpose(leading)
+        sharing = Call(team.share, self._board, pieces.ctypes.data, *pieces.shape)
+        sharing.keeps += [call, pieces]
         return sharing
 
     @contextmanager

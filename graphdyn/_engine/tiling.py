@@ -10,12 +10,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from .calls import Call, OverNodes, Program
-from .kernels.team import run_tiles, run_wedge
-
-_TILE = 16  # grains
+from .calls import Call, OverNodes
 
 
 class Pass(NamedTuple):
@@ -59,15 +54,3 @@ def grouped(calls: Iterable[Call], most_lag: int) -> Iterator[list[Pass] | Call]
             yield from run
     if group:
         yield group
-
-
-def in_pieces(group: list[Pass], pieces: list[tuple[int, int]]) -> tuple[list[Program], list[Program]]:
-    """Return a program for each stretch between two grains, and one for the wedge that follows it."""
-    table = np.array([(lag, loop.per_grain, loop.iterations) for _, loop, lag in group]).ravel()
-    calls, stretches, wedges = Program(each.call for each in group), [], []
-    for begin, end in pieces:
-        own = calls.words.copy(), table  # the kernels write bounds into the words
-        stretches.append(Program([Call(run_tiles, *own, begin, end, _TILE, group[-1].lag)]))
-        wedges.append(Program([Call(run_wedge, *own, end, end % pieces[-1][1])]))
-        stretches[-1].keeps.append(calls)
-    return stretches, wedges

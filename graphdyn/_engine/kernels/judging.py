@@ -13,14 +13,15 @@ from .lanes import (
     any_lane,
     as_number,
     fma,
+    from_bits,
     inlined,
     invert,
     lane_of,
     splat,
     sqrt,
+    to_bits,
     where,
 )
-from .stepping import UNROLL
 
 CHUNK = 2048  # vectors, whose errors are added up by one thread
 MOST_STEPS = 1e9  # a run that would need more steps of the controller's choosing is crawling
@@ -37,9 +38,8 @@ _COARSE, _LARGEST_RATIO = 2.0**36, 2.0**5
 def spot_non_finite(first: int, last: int, control: Vectors, now: Vectors) -> None:
     """Make the error infinite in each lane that holds such a number, or NaN."""
     poison = splat(0.0)
-    for block in range(first, last):
-        i = block * UNROLL
-        poison = fma((now[i] + now[i + 1]) + (now[i + 2] + now[i + 3]), 0.0, poison)
+    for i in range(first, last):
+        poison = from_bits(to_bits(poison) | to_bits(now[i] - now[i]))
     if any_lane(invert(poison == 0.0)):
         control[c.ERROR] = where(poison == 0.0, control[c.ERROR], math.inf)
 

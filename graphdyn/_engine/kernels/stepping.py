@@ -154,7 +154,7 @@ def fill_padding(values: Vectors, lasts: Numbers, real: Vectors, count: int, kee
         values[lasts[k]] = where(real[k] > 0.0, last, lane_of(last, 0) if keep else 0.0)
 
 
-def copy(first: int, last: int, kept: Vectors, given: Vectors) -> None:
+def copy(first: int, last: int, control: Vectors, kept: Vectors, given: Vectors) -> None:
     """Copy a state."""
     for i in range(first, last):
         kept[i] = given[i]

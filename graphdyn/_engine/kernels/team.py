@@ -16,8 +16,8 @@ from .lanes import Numbers, inlined
 from .programs import invoke, pointer, run
 
 # The board that the threads share. Each cell has a cache line to itself.
-LEFT, UNFINISHED, PIECES, OPEN = range(0, 32, 8)
-BOARD_SIZE = 32
+LEFT, UNFINISHED, PIECES, LENGTH, OPEN = range(0, 40, 8)
+BOARD_SIZE = 40
 _IS_X86 = binding.get_process_triple().startswith("x86")
 
 
@@ -58,14 +58,14 @@ def _take_one(board: Numbers, cell: int) -> int:
 def _work(board: Numbers) -> None:
     piece = _take_one(board, LEFT)
     while piece >= 0:
-        run(pointer(pointer(board[PIECES], "int64")[piece], "int64"))
+        run(pointer(board[PIECES] + 8 * piece * board[LENGTH], "int64"))
         _take_one(board, UNFINISHED)
         piece = _take_one(board, LEFT)
 
 
-def share(board: Numbers, pieces: int, count: int) -> None:
-    """Run `count` programs, whose addresses are at `pieces`, with whatever help there is."""
-    board[PIECES], board[UNFINISHED] = pieces, count
+def share(board: Numbers, pieces: int, count: int, length: int) -> None:
+    """Run `count` programs of one length, which start at `pieces`, with whatever help there is."""
+    board[PIECES], board[LENGTH], board[UNFINISHED] = pieces, length, count
     _exchange(board, LEFT, 0, count)
     _work(board)
     while _read(board, UNFINISHED) > 0:
@@ -85,7 +85,7 @@ def _call_between(program: Numbers, at: int, table: Numbers, row: int, first: in
         invoke(program, at)
 
 
-def run_tiles(program: Numbers, table: Numbers, begin: int, end: int, tile: int, deepest: int) -> None:
+def run_tiles(program: Numbers, begin: int, end: int, table: Numbers, tile: int, deepest: int) -> None:
     """Make a program's calls tile by tile, each lagging behind the front and stopping short of both ends.
 
     `table` holds each call's lag in grains, how many of its iterations make a grain, and how many it has.
@@ -99,7 +99,7 @@ def run_tiles(program: Numbers, table: Numbers, begin: int, end: int, tile: int,
             at, row = at + program[at + 1], row + 3
 
 
-def run_wedge(program: Numbers, table: Numbers, before: int, after: int) -> None:
+def run_wedge(program: Numbers, before: int, after: int, table: Numbers) -> None:
     """Make the calls where `run_tiles` stopped short: `before` one grain, and from another on."""
     at = row = 0
     while program[at] != 0:

@@ -14,6 +14,7 @@ from .lanes import (
     inlined,
     invert,
     lane_of,
+    load_from,
     splat,
     where,
 )
@@ -88,7 +89,10 @@ def refill(
             if row == state_rows:
                 data, at = pointer(desk[CONSTANTS], "float64"), new * constant_size
             first, count = segments[2 * row] * WIDTH + lane, segments[2 * row + 1]
-            for k in range((count * lanes + WIDTH - 1) // WIDTH * WIDTH // lanes):
+            whole = count // WIDTH if lanes == 1 else 0  # vectors, which need no spreading
+            for k in range(whole):
+                fields[segments[2 * row] + k] = load_from(data, at + k * WIDTH)
+            for k in range(whole * WIDTH, (count * lanes + WIDTH - 1) // WIDTH * WIDTH // lanes):
                 numbers[first + k * lanes] = data[at + min(k, count - 1)]
             at += count
 
