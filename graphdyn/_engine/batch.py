@@ -75,7 +75,7 @@ class Batch:
         self._controlled = schedule.dt is None
         work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
         differing, stepper, self._key = differing_layers(problems), None, None
-        alike = shared_scalars(problems, self.settings, lanes)
+        alike = shared_scalars(problem, self.settings, lanes)
         if work <= spares.MOST_BYTES and not problem.system.delays:
             outline, graphs = problem.structure
             shared = (None if graph[0] in differing else graph for graph in graphs)
@@ -92,7 +92,7 @@ class Batch:
             stepper = spares.take(self._key)
         if stepper is None or not stepper.field.load_graphs(problems):
             own = {k: OwnGraphs(problems, k) for k in differing}
-            field = Field(problem, lanes, capacities, own, choose_gathering(problem, lanes, own), alike)
+            field = Field(problem, lanes, capacities, own, choose_gathering(problem, lanes, own, alike))
             stepper = Stepper(field, METHODS[schedule.method], self._controlled, threads)
         self._stepper = stepper
         field = stepper.field

@@ -11,6 +11,7 @@ from .._system.equations import on_node
 from .._system.functions import Expr
 from .arithmetic import Writer
 from .both_ways import forward, there_and_back
+from .forms import STAGE_ARGUMENTS, Form
 
 _HEADER = """\
 from math import inf, nan
@@ -18,33 +19,6 @@ from graphdyn._engine.kernels import elementary, lanes
 from graphdyn._engine.kernels.lanes import add_at, as_number, fma, invert, negate, pick, splat, where, zero
 from graphdyn._engine.kernels.lanes import WIDTH, flat
 """
-_STAGE = "step, slopes, ahead, base, earlier, offsets, weights, terms"
-
-
-@dataclass(frozen=True)
-class Summed:
-    """A stage that stores its slope, and sets ahead = base + h times a weighted sum of slopes.
-
-    There are `terms` earlier ones, and its own has the last weight.
-    """
-
-
-@dataclass(frozen=True)
-class Along:
-    """A stage that sets ahead = base + h w slope, where w is its one weight."""
-
-
-@dataclass(frozen=True)
-class Closing:
-    """The last stage of a chain, in which each stage's distance from the base stands for the slope before it.
-
-    With its weights w and v, it sets ahead = base + v (h w slope + a weighted sum of those distances).
-    """
-
-    shares: tuple[float, ...]  # the weights of the `earlier` stages, beside 1 for its own
-
-
-Form = Summed | Along | Closing
 
 
 class Gather(NamedTuple):
@@ -65,39 +39,6 @@ class Generated:
     outputs: tuple[Symbol, ...]
 
 
-def _stage_lines(form: Form, slopes: Mapping[Symbol, str]) -> tuple[list[str], list[str]]:
-    """Return what comes before the loop and within it, given the name of each variable's slope."""
-
-    def each_row(*statements: str) -> list[str]:
-        return [
-            statement.format(row=row, x=x, new=new, i=f"{row} * pitch + i")
-            for row, (x, new) in enumerate(slopes.items())
-            for statement in statements
-        ]
-
-    if isinstance(form, Summed):
-        return ["h, newest = pick(step, 0), splat(flat(weights)[terms * WIDTH])"], [
-            *each_row("mean{row} = newest * {new}"),
-            "for term in range(terms):",
-            "    share, at = splat(flat(weights)[term * WIDTH]), offsets[term]",
-            *each_row("    mean{row} = fma(share, earlier[at + {i}], mean{row})"),
-            *each_row(
-                "next{row} = fma(h, mean{row}, base[{i}])", "slopes[{i}], ahead[{i}] = {new}, next{row}"
-            ),
-        ]
-    before, statements = (
-        ["along = pick(step, 0) * flat(weights)[0]"],
-        ["next{row} = fma(along, {new}, base[{i}])"],
-    )
-    if isinstance(form, Closing):
-        before += ["back = flat(weights)[WIDTH]", *(f"at{k} = offsets[{k}]" for k in range(len(form.shares)))]
-        statements = ["gone = {x}_ - base[{i}]"]
-        for k, share in enumerate(form.shares):
-            statements.append(f"gone = fma({share}, earlier[at{k} + {{i}}] - base[{{i}}], gone)")
-        statements.append("next{row} = fma(back, fma(along, {new}, gone), base[{i}])")
-    return before, each_row(*statements, "ahead[{i}] = next{row}")
-
-
 class _Loop:
     """A kernel under construction: one loop over vectors, in which each output is written its own way."""
 
@@ -106,13 +47,13 @@ class _Loop:
         self._read: set[Symbol] = set().union(*(each.free_symbols for each in formulas))
         self._gather = Gather({}, "", [], [])
         self._writer = Writer()
-        self._outputs: dict[Symbol, Expr] = {}
+        self._outputs: dict[Symbol, None] = {}  # in order, and each once
         self._slopes: dict[Symbol, str] = {}
         self._results: list[str] = []
         self._after_stage: list[str] = []
 
     def _values(self, formulas: Mapping[Symbol, Expr]) -> dict[Symbol, str]:
-        self._outputs |= formulas
+        self._outputs |= dict.fromkeys(formulas)
         return {out: self._writer.name(formula) for out, formula in formulas.items()}
 
     def store(self, formulas: Mapping[Symbol, Expr]) -> None:
@@ -133,7 +74,7 @@ class _Loop:
 
         The variables' rows are `pitch` apart in each buffer of the stage.
         """
-        self._leading += f", {_STAGE}"
+        self._leading += f", {STAGE_ARGUMENTS}"
         self._slopes = {x: self._writer.name(slope) for x, slope in slopes.items()}
         self._read |= slopes.keys()
 
@@ -148,7 +89,7 @@ class _Loop:
         self._read |= set().union(*(each.free_symbols for each in formulas.values()))
         writer = Writer()
         values = {Symbol(f"next_{out}"): writer.name(formula) for out, formula in formulas.items()}
-        self._outputs |= dict(zip(values, formulas.values(), strict=True))
+        self._outputs |= dict.fromkeys(values)
         self._after_stage = [f"{x}_ = next{row}" for row, x in enumerate(self._slopes)] + writer.lines
         self._after_stage += [f"{out}[i] = {value}" for out, value in values.items()]
 
@@ -164,7 +105,7 @@ class _Loop:
 
         @cache
         def source(form: Form | None) -> str:
-            before, within = ([], []) if form is None else _stage_lines(form, self._slopes)
+            before, within = ([], []) if form is None else form.lines(self._slopes)
             lines = (f"    {line}" for line in loop + within + self._after_stage)
             body = "\n    ".join([*once, *before, "for i in range(first, last):", *lines])
             return f"{_HEADER}def kernel({names}):\n    {body}\n"

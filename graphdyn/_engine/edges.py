@@ -10,7 +10,8 @@ from sympy import Symbol
 from .._system.equations import on_node
 from .both_ways import forward
 from .calls import GRAIN, Call, OverNodes, round_up, vectors
-from .codegen import Form, Generated
+from .codegen import Generated
+from .forms import Form
 from .jacobian import ActiveArcs
 from .kernels import sums
 from .kernels.lanes import WIDTH

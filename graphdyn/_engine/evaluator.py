@@ -7,7 +7,8 @@ import numpy as np
 
 from .._system.functions import COMPARISONS, floor
 from .calls import Call, Program, vectors
-from .field import Field, Stage
+from .field import Field
+from .forms import Stage
 from .jacobian import ActiveArcs
 from .kernels import control as c
 from .kernels import programs

@@ -1,17 +1,18 @@
 """A problem's right-hand side, bound to buffers for one run or for a run in each lane."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sympy import Symbol
 
 from .._system.equations import TIME, Link
 from .calls import GRAIN, Call, OverNodes, round_up, staggered, vectors
-from .codegen import Form, Generated, Summed
+from .codegen import Generated
 from .edges import Edges
+from .forms import Form, Stage
 from .gathering import Gathering
 from .history import History
 from .kernels import control as c
@@ -22,30 +23,6 @@ from .layout import Layout
 from .own_graphs import OwnGraphs
 from .plan import LayerPlan, Sum
 from .problem import Problem
-from .team import LEAST_NUMBERS
-
-
-class Stage(NamedTuple):
-    """How a state follows from slopes: ahead = base + h times their weighted sum. See `Form`."""
-
-    ahead: np.ndarray
-    base: np.ndarray
-    earlier: np.ndarray
-    offsets: np.ndarray
-    weights: np.ndarray
-    terms: int
-    form: Form = Summed()
-
-    def arguments(self, first: int) -> tuple[Any, ...]:
-        """Return what a kernel takes, for the part of the state that starts at a block."""
-        return (
-            self.ahead[first:],
-            self.base[first:],
-            self.earlier[first:],
-            self.offsets,
-            self.weights,
-            self.terms,
-        )
 
 
 class Field:
@@ -56,8 +33,7 @@ class Field:
     first vector and the count of nodes or arcs of one variable, and then of each constant.
 
     `on_load` must be run when a lane gets a new run, `on_switch` when it reaches a switch, `on_step`
-    once a step is planned, and `slope_calls` for each evaluation. A `gathering` kernel takes the
-    scalars that are `shared` by all lanes as plain numbers.
+    once a step is planned, and `slope_calls` for each evaluation.
     """
 
     def __init__(
@@ -67,15 +43,14 @@ class Field:
         capacities: Mapping[int, int],
         own: Mapping[int, OwnGraphs],
         gathering: Gathering | None = None,
-        shared: Set[Symbol] = frozenset(),
     ) -> None:
-        self.problem, self._own, self._gathering, self._shared = problem, own, gathering, shared
+        self.problem, self._own, self._gathering = problem, own, gathering
         self.lanes, plan, system, counts = lanes, problem.plan, problem.system, problem.counts
         self._nodes = OverNodes(self._blocks_for(problem.nodes), GRAIN * lanes // WIDTH)
         self.rows, self.blocks = len(system.model.variables), staggered(self._nodes.iterations)
         firsts = np.cumsum([0, *[self.blocks] * self.rows, *map(self._blocks_for, counts[self.rows :])])
         self.size = round_up(int(firsts[-1]), stepping.UNROLL)
-        self.is_large = lanes == 1 and sum(counts) >= LEAST_NUMBERS
+        self.is_large = lanes == 1 and problem.is_large
         self.control = vectors(c.ROWS + len(problem.settings))
         self.fields = vectors(self.size + len(plan.fields) * self.blocks)
         self.state = self.fields[: self.size]
@@ -112,13 +87,10 @@ class Field:
                 if each.factor
             ]
         self._inputs: dict[tuple[int, ...], list[Call]] = {}
-        # A kernel that gathers must not overwrite what it has yet to read at other nodes.
-        summed = {each.feature for layer in plan.layers for each in layer.sums}
-        self.needs_two_states = gathering is not None and not summed.isdisjoint(plan.variables)
+        self.needs_two_states = gathering is not None and gathering.needs_two_states
+        # A kernel that makes the next stage's features reads one set of them, and writes the other.
         made = plan.feature_formulas if gathering and gathering.makes_features else {}
-        self._feature_sets = [
-            {symbol: vectors(self.blocks, zeroed=False) for symbol in made} for _ in range(2)
-        ]
+        self._feature_sets = [{x: vectors(self.blocks, zeroed=False) for x in made} for _ in range(2)]
 
     def load_graphs(self, problems: Sequence[Problem]) -> bool:
         """Give each lane its problem's own graphs, and return whether they fit."""
@@ -128,7 +100,7 @@ class Field:
         return round_up(count * self.lanes, WIDTH) // WIDTH
 
     def slope_calls(self, state: np.ndarray, slope: np.ndarray, stage: Stage, turn: int = 0) -> list[Call]:
-        """Return the calls that write the right-hand side at `state` to `slope`, and take the next stage.
+        """Return the calls that find the slopes at `state` and take a stage, which may store them in `slope`.
 
         `turn` counts the stages just before this one, of which each led to the next.
         """
@@ -140,9 +112,8 @@ class Field:
         for first in range(0, self.rows * self.blocks, len(plan.variables) * self.blocks):
             rows = [first + k * self.blocks for k in range(len(plan.variables))]
             self.buffers |= {symbol: state[row:] for symbol, row in zip(plan.variables, rows, strict=True)}
-            if (
-                key := (id(state), first, turn % 2, not turn)
-            ) not in self._inputs:  # calls keep `state` alive
+            key = id(state), first, turn % 2, turn > 0  # the calls keep `state` alive
+            if key not in self._inputs:
                 self._inputs[key] = self._input_calls(state, has_features=turn > 0)
             calls += self._inputs[key]
             # Links go first: the nodes' kernel overwrites the state that they read.
@@ -159,12 +130,11 @@ class Field:
         step, gathering = self.control[c.H :], self._gathering
         if gathering is None:
             return self._node_call(self.problem.plan.slopes, outputs, form, step, *stage)
-        inputs = [
-            self.buffers[x].ravel() if x in self._shared else self.buffers[x] for x in gathering.kernel.inputs
-        ]
+        kernel, shared = gathering.kernel, gathering.shared
+        inputs = [self.buffers[x].ravel() if x in shared else self.buffers[x] for x in kernel.inputs]
         loop = self._nodes._replace(reach=gathering.rest.reach if gathering.rest else 0, ends_stage=True)
         leading = loop, self.blocks, step.ravel() if self.lanes == 1 else step, *stage
-        return Call(gathering.kernel.source(form), *leading, *gathering.arguments, *inputs, *outputs)
+        return Call(kernel.source(form), *leading, *gathering.arguments, *inputs, *outputs)
 
     def _by_layer(self) -> Iterator[tuple[Link, LayerPlan, Edges]]:
         return zip(self.problem.system.equations.links, self.problem.plan.layers, self.layers, strict=True)
@@ -204,7 +174,7 @@ class Field:
         return calls
 
     def throughout(self, kernel: Callable[..., None], *states: np.ndarray) -> list[Call]:
-        """Return the calls that take a kernel through whole states: variable by variable, if that is to be tiled."""
+        """Return the calls that take a kernel through whole states; by variable, if they can be tiled."""
         if not self.is_large or len(self.problem.counts) > self.rows:
             return [Call(kernel, range(self.size), self.control, *states)]
         firsts = range(0, self.rows * self.blocks, self.blocks)

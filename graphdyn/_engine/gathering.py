@@ -4,7 +4,8 @@ It pays where a stage is little more than its loads and stores: in an ensemble o
 large run on a lattice. The sums add their terms as those in `kernels.sums` do.
 """
 
-from collections.abc import Container, Mapping, Sequence
+import itertools
+from collections.abc import Container, Mapping, Set
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,7 +17,6 @@ from .codegen import Gather, Generated, slope_kernel
 from .layout import Layout
 from .plan import Plan
 from .problem import Problem
-from .team import LEAST_NUMBERS
 
 _MOST_NODES = 256  # beyond this, the processor cannot learn where each node's arcs end
 _MOST_TAPS = 12
@@ -28,32 +28,32 @@ class Gathering(NamedTuple):
     position: int
     kernel: Generated
     arguments: tuple[Any, ...]
-    rest: Layout | None  # of the nodes whose sums it still takes from their buffers
-    makes_features: bool  # whether its last outputs are the features of the next stage
+    shared: Set[Symbol]  # the scalars that it takes as plain numbers
+    needs_two_states: bool  # whether variables are summed, which it must then not overwrite
+    rest: Layout | None = None  # of the nodes whose sums it still takes from their buffers
+    makes_features: bool = False  # whether its outputs are the features of the next stage
 
 
 def _by_row(sums: Mapping[Symbol, Symbol], weighted: bool, heads: int) -> Gather:
-    def adding(indent: int, *arcs: str) -> list[str]:
-        value = "lanes.load_from(flat({x}), ends[{arc}])"
-        term = "{total}_ = " + (
-            f"fma({value}, gains[{{arc}}], {{total}}_)" if weighted else f"{{total}}_ + {value}"
-        )
-        return [
-            "    " * indent + term.format(total=total, x=x, arc=arc)
-            for arc in arcs
-            for total, x in sums.items()
-        ]
-
-    lines = [f"{total}_ = splat(0.0)" for total in sums] + adding(
-        0, *(f"{heads} * i + {k}" for k in range(heads))
+    """Return the code that goes through `Rows`."""
+    value = "lanes.load_from(flat({x}), ends[{arc}])"
+    term = "{total}_ = " + (
+        "fma(" + value + ", gains[{arc}], {total}_)" if weighted else "{total}_ + " + value
     )
+
+    def adding(indent: int, arcs: list[str]) -> list[str]:
+        return [" " * indent + term.format(total=s, x=x, arc=arc) for arc in arcs for s, x in sums.items()]
+
+    lines = [f"{total}_ = splat(0.0)" for total in sums]
+    lines += adding(0, [f"{heads} * i + {k}" for k in range(heads)])
     lines += ["end = starts[i + 1]", "if arc < end:"]
-    lines += ["    while arc + 1 < end:", *adding(2, "arc", "arc + 1"), "        arc += 2"]
-    lines += ["    if arc < end:", *adding(2, "arc"), "        arc += 1"]
+    lines += ["    while arc + 1 < end:", *adding(8, ["arc", "arc + 1"]), "        arc += 2"]
+    lines += ["    if arc < end:", *adding(8, ["arc"]), "        arc += 1"]
     return Gather(sums, "starts, ends, gains", ["arc = starts[first]"], lines)
 
 
 def _by_stencil(sums: Mapping[Symbol, Symbol], taps: int) -> Gather:
+    """Return the code that goes through a `Lattice`."""
     lines = ["odd = irregular[i]", *(f"{total}_ = splat(0.0)" for total in sums), "if odd != 255:"]
     for total, x in sums.items():
         lines += [
@@ -72,15 +72,14 @@ def _varying_sums(plan: Plan, position: int) -> dict[Symbol, Symbol]:
 
 @lru_cache(maxsize=256)
 def _row_kernel(plan: Plan, position: int, weighted: bool, heads: int) -> Generated:
-    return slope_kernel(
-        plan.slope_formulas, plan.uniform, _by_row(_varying_sums(plan, position), weighted, heads)
-    )
+    gather = _by_row(_varying_sums(plan, position), weighted, heads)
+    return slope_kernel(plan.slope_formulas, plan.uniform, gather)
 
 
 @lru_cache(maxsize=256)
 def _stencil_kernel(plan: Plan, position: int, taps: int, makes_features: bool) -> Generated:
-    gather, features = _by_stencil(_varying_sums(plan, position), taps), plan.feature_formulas
-    following = features if makes_features else None
+    gather = _by_stencil(_varying_sums(plan, position), taps)
+    following = plan.feature_formulas if makes_features else None
     return slope_kernel(plan.slope_formulas, plan.uniform, gather, following)
 
 
@@ -97,35 +96,37 @@ def _has_cheap_features(problem: Problem) -> bool:
     )
 
 
-def choose_gathering(problem: Problem, lanes: int, differing: Container[int]) -> Gathering | None:
+def choose_gathering(
+    problem: Problem, lanes: int, differing: Container[int], shared: Set[Symbol]
+) -> Gathering | None:
     """Return how the first layer that suits is gathered. `differing` are those that differ by lane."""
     plan = problem.plan
-    if problem.nodes > _MOST_NODES if lanes > 1 else sum(problem.counts) < LEAST_NUMBERS:
+    if not (problem.is_large if lanes == 1 else problem.nodes <= _MOST_NODES):
         return None
+    sums_variables = any(each.feature in plan.variables for layer in plan.layers for each in layer.sums)
     for k, wiring in enumerate(problem.wirings):
         if wiring.switches or not wiring.listed or k in differing or not _varying_sums(plan, k):
             continue
+        layout = problem.layout(k, with_stencils=lanes == 1)
         if lanes > 1:
-            rows = problem.layout(k, with_stencils=False).in_order
-            return Gathering(
-                k, _row_kernel(plan, k, rows.gains is not None, rows.heads), rows[:3], None, False
-            )
-        lattice = problem.layout(k, with_stencils=True).lattice
-        if lattice and len(lattice.shifts) <= _MOST_TAPS:
+            rows = layout.in_order
+            kernel = _row_kernel(plan, k, rows.gains is not None, rows.heads)
+            return Gathering(k, kernel, rows[:3], shared, sums_variables)
+        if (lattice := layout.lattice) and 0 < len(lattice.shifts) <= _MOST_TAPS:
             makes_features = _has_cheap_features(problem)
             kernel = _stencil_kernel(plan, k, len(lattice.shifts), makes_features)
-            return Gathering(k, kernel, lattice[:3], lattice.rest, makes_features)
+            return Gathering(k, kernel, lattice[:3], shared, sums_variables, lattice.rest, makes_features)
     return None
 
 
-def shared_scalars(problems: Sequence[Problem], settings: np.ndarray, lanes: int) -> frozenset[Symbol]:
-    """Return the scalars that are alike in all lanes. Each then takes one register, and not two or four.
+def shared_scalars(problem: Problem, settings: np.ndarray, lanes: int) -> frozenset[Symbol]:
+    """Return the scalars that all runs of a batch have alike. Each then needs one register, not two.
 
-    A kernel is compiled for each answer, so those of the node model count all together or not at all.
+    A kernel is compiled for each answer, so in an ensemble it is all of the node model's scalars, or none.
     """
-    plan = problems[0].plan
+    plan = problem.plan
     if lanes == 1:
         return frozenset(plan.scalars)
-    bits = settings[:, problems[0].first_scalar_row :].view(np.uint64)
-    alike = {x for x, same in zip(plan.scalars, (bits == bits[0]).all(axis=0), strict=True) if same}
-    return plan.node_scalars if plan.node_scalars <= alike else frozenset()
+    bits = settings[:, problem.first_scalar_row :].view(np.uint64)
+    differing = itertools.compress(plan.scalars, (bits != bits[0]).any(axis=0).tolist())
+    return plan.node_scalars if plan.node_scalars.isdisjoint(differing) else frozenset()

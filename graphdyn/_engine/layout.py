@@ -33,7 +33,7 @@ class Lattice(NamedTuple):
     rest: "Layout"  # of those nodes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """The last arguments of `sums.sum_stencils` and, for all other nodes, of `sums.sum_fixed`."""
 
@@ -62,18 +62,17 @@ class Layout:
         if not self.stencils:
             return None
         grains, table, offsets, weights = self.stencils
-        runs, nodes = table.reshape(-1, 4), self.nodes
+        runs = table.reshape(-1, 4)
         firsts, counts, begins, ends = runs.T
         middle = np.searchsorted(np.cumsum(counts), counts.sum() // 2)
         shifts, gains = (each[begins[middle] : ends[middle]] for each in (offsets, weights))
         # A vector reads through the stencil in all its lanes, which must stay within the nodes.
-        fits = (firsts + shifts.min(initial=0) >= WIDTH) & (
-            firsts + counts + shifts.max(initial=0) + WIDTH <= nodes
-        )
+        fits = firsts + shifts.min(initial=0) >= WIDTH
+        fits &= firsts + counts + shifts.max(initial=0) + WIDTH <= self.nodes
         alike = np.flatnonzero(fits & (ends - begins == len(shifts)))
         taps = begins[alike, None] + np.arange(len(shifts))
         alike = alike[((offsets[taps] == shifts) & (weights[taps] == gains)).all(axis=1)]
-        if 2 * counts[alike].sum() < nodes:
+        if 2 * counts[alike].sum() < self.nodes:
             return None
         edges = np.column_stack([firsts[alike], (firsts + counts)[alike]]).ravel()
         lengths = np.diff(edges, prepend=0, append=self.grains * GRAIN)

@@ -6,10 +6,10 @@ the slopes from the state and those sums. A coupling that does not split has an 
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Set
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sympy import Add, Mul, Pow, S, Symbol, ordered
 
@@ -81,12 +81,6 @@ class Plan:
     def slopes(self) -> Generated:
         """The kernel of the last pass."""
         return slope_kernel(self.slope_formulas, self.uniform)
-
-    @cached_property
-    def constants(self) -> tuple[list[Callable[..., Any]], ...]:
-        """The functions from the parameters' values to the scalars, the fields and the edge factors."""
-        groups = self.scalars.values(), self.fields.values(), [layer.edge_factor for layer in self.layers]
-        return tuple([f.evaluator(expression) for expression in group] for group in groups)
 
 
 def _on_node(expression: Expr) -> Expr:

@@ -1,17 +1,20 @@
 """A system made ready for the kernels: its plan, its wiring and the values of its constants."""
 
 import hashlib
+import itertools
 import math
-from collections.abc import Hashable
+import operator
+from collections.abc import Callable, Hashable, Set
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from sympy import Symbol
 
 from topologies._checks import MAX_EDGES
 
 from .._errors import InputError
-from .._system.functions import evaluator
+from .._system.functions import Expr, evaluator
 from .._system.layers import Blinking, Layer
 from .._system.system import System
 from .._system.timed_layers import Listing, Markov
@@ -21,6 +24,7 @@ from .plan import Traits, make_plan
 from .wiring import Wiring, wire
 
 _MOST_NODES_FOR_OWN_GRAPHS = 512  # a larger network fills the lanes just as well on its own
+_LEAST_LARGE = 2**15  # numbers in the state; below this, a pass is over before another core has its data
 
 
 def _clock(layer: Layer, delay: Any) -> np.ndarray:
@@ -48,12 +52,21 @@ class Structure(NamedTuple):
     graphs: tuple[tuple[Any, ...], ...] = ()  # of each layer that may differ by lane, led by its position
 
 
+class _Update(NamedTuple):
+    """Functions from the parameters' values to constants. None leaves a kind of constant as it is."""
+
+    scalars: list[tuple[int, Callable[..., Any]]]  # with their places in `settings`
+    fields: list[Callable[..., Any]] | None
+    factors: list[Callable[..., Any]] | None
+
+
 class Problem:
     """Everything about a network that is the same for all its runs."""
 
     def __init__(self, system: System) -> None:
         self.system, self.nodes = system, len(system.nodes)
         arrays = frozenset(symbol for symbol, value in system.values.items() if not isinstance(value, float))
+        self._kinds = [*map(type, system.values.values())]
         equations, delays = system.equations, system.delays
         self.wirings = []
         for k, (layer, link) in enumerate(zip(system.layers, equations.links, strict=True)):
@@ -78,38 +91,55 @@ class Problem:
         self.clock_rows = {k: c.ROWS + c.CLOCK_ROWS * j for j, k in enumerate(system.switching | delays)}
         self._layouts: dict[tuple[int, bool], Layout] = {}
         self.first_scalar_row = c.ROWS + c.CLOCK_ROWS * len(self.clock_rows)
-        self._take_values(system)
+        clocks = [_clock(system.layers[k], delays.get(k, 0)) for k in self.clock_rows]
+        self.settings = np.concatenate([*clocks, np.zeros(len(self.plan.scalars))])
+        self._updates: dict[tuple[bool, ...], _Update] = {}
+        self._take_values(self._update(None))
+
+    def _update(self, changed: Set[Symbol] | None) -> _Update:
+        """Return what must be evaluated when some parameters have changed, or at first."""
+        plan = self.plan
+
+        def is_outdated(expression: Expr) -> bool:
+            return changed is None or not changed.isdisjoint(expression.free_symbols)
+
+        scalars = enumerate(plan.scalars.values(), self.first_scalar_row - c.ROWS)
+        others = [*plan.fields.values()], [layer.edge_factor for layer in plan.layers]
+        return _Update(
+            [(row, evaluator(each)) for row, each in scalars if is_outdated(each)],
+            *([*map(evaluator, x)] if changed is None or any(map(is_outdated, x)) else None for x in others),
+        )
 
     @np.errstate(all="ignore")
-    def _take_values(self, system: System) -> None:
-        self.system, values = system, system.values
-        scalars, fields, factors = self.plan.constants
-        self.settings = np.array([evaluate(values) for evaluate in scalars], float)
-        if self.clock_rows:
-            clocks = [_clock(system.layers[k], system.delays.get(k, 0)) for k in self.clock_rows]
-            self.settings = np.concatenate([*clocks, self.settings])
-        self.fields = np.empty((len(fields), self.nodes))
-        for row, evaluate in enumerate(fields):
-            self.fields[row] = evaluate(values)
-        self.edge_factors = [evaluate(values) for evaluate in factors]
+    def _take_values(self, update: _Update) -> None:
+        values = self.system.values
+        for row, evaluate in update.scalars:
+            self.settings[row] = evaluate(values)
+        if update.fields is not None:
+            self.fields = np.empty((len(update.fields), self.nodes))
+            for row, evaluate in enumerate(update.fields):
+                self.fields[row] = evaluate(values)
+        if update.factors is not None:
+            self.edge_factors = [evaluate(values) for evaluate in update.factors]
 
     def varied(self, system: System) -> "Problem":
         """Return the problem of a system that has these equations and nodes, and plain fixed layers.
 
         That is much quicker where only its numbers differ, as they often do from row to row of a sweep.
         """
-        old, count = self.system, len(system.equations.parameters)
-        kinds = [*map(type, system.values.values())]
-        if (
-            kinds != [*map(type, old.values.values())]
-            or np.ndarray in kinds[count:]
-            or any(members is not None for members in old.members + system.members)
-            or any(a.graph is not b.graph for a, b in zip(old.layers, system.layers, strict=True))
-        ):
+        old, values = self.system, system.values.values()
+        for a, b, before, members in zip(old.layers, system.layers, old.members, system.members, strict=True):
+            if a.graph is not b.graph or before is not None or members is not None:
+                return Problem(system)
+        kinds, changes = [*map(type, values)], (*map(operator.is_not, values, old.values.values()),)
+        if kinds != self._kinds or np.ndarray in kinds[len(system.equations.parameters) :]:
             return Problem(system)
+        if changes not in self._updates:
+            self._updates[changes] = self._update({*itertools.compress(system.values, changes)})
+        _ = self.structure  # for the twin to inherit
         twin = object.__new__(Problem)
-        vars(twin).update(vars(self), structure=self.structure)
-        twin._take_values(system)
+        twin.__dict__ = {**self.__dict__, "system": system, "settings": self.settings.copy()}
+        twin._take_values(self._updates[changes])
         return twin
 
     def singular_parameters(self) -> list[str]:
@@ -144,6 +174,11 @@ class Problem:
         """How many numbers each variable has: those of the nodes, then those of the links."""
         links = [rows.stop - rows.start for rows in self.system.link_rows.values()]
         return [self.nodes] * len(self.system.model.variables) + links
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a single run of it goes tile by tile, on all cores."""
+        return sum(self.counts) >= _LEAST_LARGE
 
     @cached_property
     def size_limits(self) -> np.ndarray:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .calls import Call, repeated, staggered, vectors
-from .codegen import Along, Closing, Form
-from .field import Field, Stage
+from .field import Field
+from .forms import Along, Closing, Form, Stage
 from .kernels import stepping
 from .methods import Method
 
@@ -28,12 +29,13 @@ class Stages:
         self._rows = [weights for _, weights in method.stages] + [method.weights] * (not method.last_is_first)
 
         dense = np.array(method.dense, float)
-        if method.is_chain:
+        if method.is_chain:  # weigh the stages' distances, which are these sums of the slopes
             ways = [(*row, *[0] * (len(dense) - len(row))) for row in self._rows]
             dense = np.linalg.solve(np.transpose(ways), dense)
         used = np.flatnonzero(dense.any(axis=1))
         self._dense_offsets, self.dense = used * self._pitch, (dense[used].ravel(), *dense[used].shape)
-        self.interpolant = field.state, self._all_slopes, self._dense_offsets, *self.dense, method.is_chain
+        stored = field.state, self._all_slopes, self._dense_offsets
+        self.interpolant: tuple[Any, ...] = *stored, *self.dense, method.is_chain
 
     @cached_property
     def _zeros(self) -> np.ndarray:
@@ -52,14 +54,13 @@ class Stages:
         return calls
 
     def in_place(self, counts: Sequence[int]) -> list[list[Call]]:
-        """Return the calls of one step, and of each even count. They end in `state`, and leave no interpolant."""
+        """Return the calls of one step, and of each even count of them, that end in `state`."""
         field, stages = self._field, len(self._rows)
         halfway = self._other if field.needs_two_states and stages == 1 else field.state
         there, back = self._states(field.state, halfway), self._states(halfway, field.state)
-        first = self._step(there)
-        hop = (
-            first if halfway is field.state else first + field.throughout(stepping.copy, field.state, halfway)
-        )
+        hop = first = self._step(there)
+        if halfway is not field.state:
+            hop = first + field.throughout(stepping.copy, field.state, halfway)
         if not counts:
             return [hop]
         second, third = self._step(back, turn=stages), self._step(there, turn=2 * stages)
@@ -69,11 +70,8 @@ class Stages:
         """Return a buffer for the state at each stage, and then the result."""
         if self._method.is_chain:
             return [start, *self.slopes[:-1], result]
-        return [
-            start,
-            *(self._other if k % 2 else self.now for k in range(len(self._rows) - 1, 0, -1)),
-            result,
-        ]
+        between = [self._other if left % 2 else self.now for left in range(len(self._rows) - 1, 0, -1)]
+        return [start, *between, result]
 
     def _step(self, states: Sequence[np.ndarray], turn: int = 0) -> list[Call]:
         """Return the calls that lead from each state to the next, after `turn` stages of the steps before."""
@@ -102,11 +100,9 @@ class Stages:
         """Return the call that writes a state within the step to `scratch`, and the weights that it reads."""
         weights, slopes = vectors(len(self._dense_offsets)), (self._all_slopes, self._dense_offsets)
         stage = Stage(self.scratch, self._field.state, *slopes, weights, len(weights))
-        if self._method.is_chain:
-            return Call(
-                stepping.blend, range(self._field.size // stepping.UNROLL), *stage.arguments(0)
-            ), weights
-        return self._combine(stage), weights
+        if not self._method.is_chain:
+            return self._combine(stage), weights
+        return Call(stepping.blend, range(self._field.size // stepping.UNROLL), *stage.arguments(0)), weights
 
     def _chained(self, k: int, ahead: np.ndarray, base: np.ndarray) -> Stage:
         *earlier, along = (row[-1] for row in self._rows[: k + 1])

@@ -18,7 +18,7 @@ from .watching import Watcher
 
 _LEAP_STEPS = 32, 8
 _LARGE_LEAP_STAGES = 64, 32, 16, 8, 4  # a longer leap keeps more of its passes in the cache
-_MOST_LEAP_WORK = 2**27  # stages times numbers, which take under a second, for the sake of Ctrl-C
+_MOST_LEAP_WORK = 2**26  # stages times numbers, which take under a second, for the sake of Ctrl-C
 
 
 class Stepper:

@@ -11,7 +11,6 @@ from . import tiling
 from .calls import GRAIN, Call, Program
 from .kernels import team
 
-LEAST_NUMBERS = 2**15  # in the state; below this, a pass is over before another core has its data
 _MOST_THREADS = 8  # memory bandwidth runs out
 _PIECES_PER_THREAD = 8
 _TILE = 32  # grains
@@ -48,9 +47,8 @@ class Team:
                     self._made[key] = self._tiled(group)
                 shared += self._made[key]
             elif isinstance(group.loop, range) and self._assist:
-                shared.append(
-                    self._sharing(group, *_cut(len(group.loop), self._threads * _PIECES_PER_THREAD))
-                )
+                pieces = _cut(len(group.loop), self._threads * _PIECES_PER_THREAD)
+                shared.append(self._sharing(group, *pieces))
             else:
                 shared.append(group)
         return shared
@@ -63,13 +61,13 @@ class Team:
         program = Program(call for call, _, _ in group)
         copies = program.copies(len(ends))  # the kernels write bounds into them
         addresses = copies.ctypes.data + copies.strides[0] * np.arange(len(ends))
-        tiles, wedge = (
-            Call(team.run_tiles, program, 0, 0, table, _TILE, lag),
-            Call(team.run_wedge, program, 0, 0, table),
-        )
+        tiles = Call(team.run_tiles, program, 0, 0, table, _TILE, lag)
         tiles.keeps.append(copies)
         stretches = self._sharing(tiles, addresses, begins, ends)
-        return [stretches, self._sharing(wedge, addresses, ends, ends % self._grains)] if lag else [stretches]
+        if not lag:
+            return [stretches]
+        wedge = Call(team.run_wedge, program, 0, 0, table)
+        return [stretches, self._sharing(wedge, addresses, ends, ends % self._grains)]
 
     def _sharing(self, call: Call, *leading: np.ndarray) -> Call:
         """Return a call that makes this one for each piece, with its own first arguments."""

@@ -21,13 +21,13 @@ class Pass(NamedTuple):
     lag: int
 
 
-def _reach(call: Call) -> int | None:
-    return call.loop.reach if isinstance(call.loop, OverNodes) else None
+def _reads_far(call: Call) -> bool | None:
+    return call.loop.reach > 0 if isinstance(call.loop, OverNodes) else None
 
 
 def _side_by_side(calls: Iterable[Call]) -> Iterator[list[Call]]:
-    """Yield the calls in lists, within which none reads another's results at other nodes."""
-    for _, alike in itertools.groupby(calls, lambda call: _reach(call) and 1):
+    """Yield the calls in lists, within which none reads at other nodes what another writes."""
+    for _, alike in itertools.groupby(calls, _reads_far):
         run = []
         for call in alike:
             run.append(call)

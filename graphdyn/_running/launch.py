@@ -45,6 +45,7 @@ class Launch:
         self, jobs: Sequence[Job], seeds: Sequence[int], lanes: int, window: int, limit: int, threads: int = 1
     ) -> None:
         self._jobs, self._seeds, first = jobs, seeds, jobs[0]
+        self._has_delays = bool(first.network._system.delays)
         words = np.array(seeds, np.uint64)
         self.starts = _fill_starts(jobs, words)
         flat = self.starts.reshape(len(jobs), -1)
@@ -57,7 +58,7 @@ class Launch:
             return
         pasts = [
             job.past or constant_past(start, job.schedule.t_start, longest_delay(job.network))
-            for job, start in zip(jobs if first.network._system.delays else [], self.starts, strict=False)
+            for job, start in zip(jobs if self._has_delays else [], self.starts, strict=False)
         ]
         self.batch = Batch(
             problems, schedules, words, flat, pasts, lanes=lanes, window=window, limit=limit, threads=threads
@@ -67,17 +68,16 @@ class Launch:
         """Return a job's Run from some of its flat samples, the first of which has the number `offset`."""
         job, start = self._jobs[k], self.starts[k] if start is None else start
         nodes, system = samples[:, : start.size].reshape(len(samples), *start.shape), job.network._system
-        if system.absent is not None:
+        if system.model.kinds:
             nodes[:, system.absent] = start[system.absent] = np.nan
         network = job.network._unwatched or job.network
         run = Run(network, self._seeds[k], "ok", job.point, job.schedule, nodes, offset, start)
         if job.link_start is not None:
             run._links = samples[:, start.size :]
-        if isinstance(self.batch, Batch):
-            if system.delays:
-                run._past = self.batch.past(k)
-            if system.watches and len(samples):
-                self._add_events(k, run, self.batch)
+        if self._has_delays and isinstance(self.batch, Batch):
+            run._past = self.batch.past(k)
+        if system.watches and len(samples) and isinstance(self.batch, Batch):
+            self._add_events(k, run, self.batch)
         return run
 
     def _add_events(self, k: int, run: Run, batch: Batch) -> None:

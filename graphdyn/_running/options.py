@@ -40,7 +40,7 @@ _LEAST_RTOL = 1e-15
 _LEAST_DRIVEN_STEPS = 2000  # a system at rest takes long steps, and would stride over a pulse or an event
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Job:
     """A run that is ready to start, but for its seed."""
 
@@ -91,18 +91,21 @@ def varied_job(job: Job, network: Network, point: Mapping[str, Any]) -> Job | No
     This must rule out everything about a network that `make_job` reads. It also sets the network's problem.
     """
     old, new = job.network._system, network._system
+    before, model = old.model, new.model
     if (
-        new.equations is old.equations
-        and new.model.variables == old.model.variables
-        and not any(x.watches or x.model.noises or x.model.kinds for x in (old, new))
-        and (job.link_start is None or all(map(_start_alike, old.layers, new.layers)))
-        and all(type(layer) is Fixed and layer.delay is None for layer in old.layers + new.layers)
-        and (new.model.angles, new.tangents) == (old.model.angles, old.tangents)
-        and (new.nodes.is_(old.nodes) or new.nodes.equals(old.nodes))
+        new.equations is not old.equations
+        or (model.variables, model.angles, new.tangents) != (before.variables, before.angles, old.tangents)
+        or (old.watches or new.watches or before.noises or model.noises or before.kinds or model.kinds)
+        or not (new.nodes is old.nodes or new.nodes.equals(old.nodes))
     ):
-        network._problem = job.network._problem.varied(new)
-        return Job(network, job.schedule, job.start, job.stop, point, job.link_start)
-    return None
+        return None
+    for a, b in zip(old.layers, new.layers, strict=True):
+        if not (type(a) is type(b) is Fixed and a.delay is b.delay is None):
+            return None
+        if job.link_start is not None and not _start_alike(a, b):
+            return None
+    network._problem = job.network._problem.varied(new)
+    return Job(network, job.schedule, job.start, job.stop, point, job.link_start)
 
 
 def _start_alike(old: Layer, new: Layer) -> bool:

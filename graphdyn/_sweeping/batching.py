@@ -53,7 +53,7 @@ def batch_size(job: Job, rows: int, left: int, workers: int, most: int) -> int:
     if too_large or (nodes >= WIDTH and rows < workers * WIDTH // 4):
         return 1
     share = -(-rows // (_BATCHES_PER_WORKER[job.schedule.dt is None] * workers))
-    return round_up(max(1, min(share, left // (3 * workers), most, _BATCH_BYTES // job.sample_bytes)), WIDTH)
+    return round_up(max(1, min(share, left // (2 * workers), most, _BATCH_BYTES // job.sample_bytes)), WIDTH)
 
 
 def lanes_for(batch: list[Row]) -> int:

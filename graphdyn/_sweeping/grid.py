@@ -22,6 +22,8 @@ _BYTES_PER_ROW = 200
 
 def _token(label: Any) -> str | None:
     """Return text that identifies a label in any process, or None if only its position does."""
+    if isinstance(label, float):  # the commonest, and the abstract classes are slow to ask
+        return repr(float(label) + 0.0)
     if isinstance(label, numbers.Integral) and abs(int(label)) > 2**53:
         return str(label)
     if isinstance(label, numbers.Real | np.bool_):
@@ -141,7 +143,7 @@ class Grid:
 
     def point(self, number: int) -> dict[str, Any]:
         """Return the swept values at one point."""
-        return {name: axis.values[self.indices[name][number]] for name, axis in self.axes.items()}
+        return {name: axis.values[self.indices[name].item(number)] for name, axis in self.axes.items()}
 
     def seeds(self, seed: int, paired: bool) -> np.ndarray:
         """Return each row's seed."""

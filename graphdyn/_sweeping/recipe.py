@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _checks
 from .._errors import InputError
-from .._running.network import as_network
+from .._running.network import Network, as_network
 from .._running.options import DEFAULTS, Job, check_recording_fits, make_job, varied_job
 from .._system.parts import Model
 
@@ -68,29 +68,28 @@ class Recipe:
         if "t_end" not in (*options, *names):
             raise InputError("sweep needs t_end=, the time at which each run ends.")
         self.is_random = "rng" in used
-        self._last: dict[str, tuple[list[Any], Any]] = {}
+        self._last: dict[str, tuple[dict[str, Any], Any]] = {}
         self._varies_build_alone = self._functions.keys() == {"build"} and not self._swept
         self._pattern: Job | None = None
 
     def _value(self, key: str, offered: Mapping[str, Any]) -> Any:
-        arguments = [offered[name] for name in self._asked[key]]
-        last = self._last.get(key)
-        if last is None or any(map(operator.is_not, arguments, last[0])):
-            value = self._functions[key](**dict(zip(self._asked[key], arguments, strict=True)))
-            last = self._last[key] = (
-                arguments,
-                as_network("What build returns", value) if key == "build" else value,
-            )
+        arguments, last = {name: offered[name] for name in self._asked[key]}, self._last.get(key)
+        if last is None or any(map(operator.is_not, arguments.values(), last[0].values())):
+            value = self._functions[key](**arguments)
+            if key == "build" and not isinstance(value, Network):
+                value = as_network("What build returns", value)
+            last = self._last[key] = arguments, value
         return last[1]
 
     def job(self, point: Mapping[str, Any], seed: int, carried: Any = None) -> Job:
         """Return the job of one row. `carried` is a state to start from, in place of x0 and history."""
         # One generator serves build and then the options, so that what they draw is independent.
         offered = {**point, "rng": np.random.default_rng(seed)} if self.is_random else point
-        made = {key: self._value(key, offered) for key in self._functions}
-        if self._pattern and carried is None and (job := varied_job(self._pattern, made["build"], point)):
+        pattern = self._pattern if carried is None else None
+        if pattern and (job := varied_job(pattern, self._value("build", offered), point)):
             self._pattern = job
             return job
+        made = {key: self._value(key, offered) for key in self._functions}
         options = self.given | {option: point[name] for option, name in self._swept.items()} | made
         if carried is not None:
             options |= {"x0": carried, "history": None}

@@ -10,7 +10,7 @@ from sympy import Symbol
 
 from .. import _checks
 from .._errors import InputError
-from .data import arc_ends, per_arc, per_node, positions
+from .data import arc_ends, labels_of, per_arc, per_node, positions
 from .equations import Equations, at_source, trace
 from .functions import degree
 from .layers import Layer
@@ -23,32 +23,44 @@ def assemble(
     model: Model | Mapping[Any, Model], layers: Sequence[Layer], nodes: Iterable[Any] | None
 ) -> System:
     """Trace the functions, match the layers by label and put the data in order."""
-    if isinstance(model, Mapping):
+    if not isinstance(model, Model):
+        if not isinstance(model, Mapping):
+            raise InputError(f"node must be a model, not {model!r}: decorate your function with @gd.model.")
         nodes = list(model) if nodes is None and not layers else nodes
         model = mix(model)
-    if not isinstance(model, Model):
-        raise InputError(f"node must be a model, not {model!r}: decorate your function with @gd.model.")
+    couplings, is_delayed = [], False
     for layer in layers:
         if not isinstance(layer, Layer):
             raise InputError(
                 f"A layer must be gd.Fixed(graph, coupling) or a switching one, not {layer!r}. "
                 "Pass several layers as separate arguments."
             )
-    own_nodes = [layer.graph.nodes for layer in layers]
-    labels = _holding_all(own_nodes) if nodes is None else _given_nodes(nodes)
-    members = tuple(
-        None if own is labels or own.equals(labels) else positions(f"Layer {k}", own, labels)
-        for k, own in enumerate(own_nodes)
-    )
-    equations = trace(model, [layer.coupling for layer in layers])
+        couplings.append(layer.coupling)
+        is_delayed |= layer.delay is not None
+    labels, members = _matched(layers, nodes)
+    equations = trace(model, couplings)
     system = System(
         model, tuple(layers), labels, equations, _values(model, layers, equations, labels), members
     )
     if model.kinds:
         _check_ends_fit(system)
-    if any(layer.delay is not None for layer in layers):
+    if is_delayed:
         _ = system.delays  # refuse bad ones now
     return system
+
+
+def _matched(
+    layers: Sequence[Layer], nodes: Iterable[Any] | None
+) -> tuple[pd.Index, tuple[np.ndarray | None, ...]]:
+    """Return the network's labels, and where each layer's nodes stand among them."""
+    if nodes is None and len(layers) == 1:
+        return labels_of(layers[0].graph), (None,)
+    own_nodes = [labels_of(layer.graph) for layer in layers]
+    labels = _holding_all(own_nodes) if nodes is None else _given_nodes(nodes)
+    return labels, tuple(
+        None if own is labels or own.equals(labels) else positions(f"Layer {k}", own, labels)
+        for k, own in enumerate(own_nodes)
+    )
 
 
 def _check_ends_fit(system: System) -> None:
@@ -72,15 +84,16 @@ def _check_ends_fit(system: System) -> None:
 def _values(
     model: Model, layers: Sequence[Layer], equations: Equations, nodes: pd.Index
 ) -> dict[Symbol, Any]:
-    values = {
-        symbol: per_node("The mapping of models" if name == KIND else name, value, nodes)
-        for symbol, (name, value) in zip(equations.parameters, model.parameters.items(), strict=True)
-    }
+    values = {}
+    for symbol, (name, value) in zip(equations.parameters, model._values.items(), strict=True):
+        is_number, name = type(value) is float, "The mapping of models" if name == KIND else name
+        values[symbol] = value if is_number else per_node(name, value, nodes)
     for layer, link in zip(layers, equations.links, strict=True):
-        for symbol, (name, value) in zip(link.parameters, layer.coupling.parameters.items(), strict=True):
-            values[symbol] = per_arc(name, value, layer.graph, nodes)
+        for symbol, (name, value) in zip(link.parameters, layer.coupling._values.items(), strict=True):
+            value = value if type(value) is float else per_arc(name, value, layer.graph, nodes)
             if name == ORIENTATION and not layer.graph.directed:
-                values[symbol] = values[symbol] * np.tile([1.0, -1.0], layer.graph.number_of_edges)
+                value = value * np.tile([1.0, -1.0], layer.graph.number_of_edges)
+            values[symbol] = value
     return values
 
 

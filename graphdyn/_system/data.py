@@ -41,6 +41,14 @@ def check_order_is_plain(name: str, nodes: pd.Index, fix: str = "a mapping or Se
         )
 
 
+def labels_of(graph: tp.Topology) -> pd.Index:
+    """Return a graph's labels as one object, by which networks can tell at once that theirs are the same.
+
+    It must not be handed to a user, who could rename it in place.
+    """
+    return graph._nodes
+
+
 def chosen_labels(nodes: Any) -> pd.Index:
     """Return some labels, or a lone one, as an Index."""
     is_many = isinstance(nodes, Iterable) and not isinstance(nodes, str)

@@ -13,6 +13,7 @@ from .numpy_rules import UFUNCS
 
 _PURE_IN_NUMPY = {*UFUNCS, "abs", "clip", "where", "pi", "e"}
 _PLAIN = {float, int, str, np.float64}
+_NAME_ALONE = {"__name__"}
 _REACHING_OUT = ("IMPORT", "STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF", "MAKE_FUNCTION")
 
 
@@ -36,17 +37,23 @@ def all_it_reads(function: Any) -> Hashable | None:
 
     For any other, such as one that calls a helper or reads an array, return None.
     """
-    values: list[Any] = []
-    if type(function) is partial and not function.keywords and vars(function).keys() <= {"__name__"}:
-        function, values = function.func, [*function.args]
+    values: tuple[Any, ...] = ()
+    if type(function) is partial and not function.keywords and function.__dict__.keys() <= _NAME_ALONE:
+        function, values = function.func, function.args
     # An attribute such as __wrapped__ can hide defaults from the signature.
-    if type(function) is not FunctionType or vars(function) or not (used := _globals_used(function.__code__)):
+    if (
+        type(function) is not FunctionType
+        or function.__dict__
+        or not (used := _globals_used(function.__code__))
+    ):
         return None
-    outside = function.__globals__.get
-    try:
-        values += [*map(outside, used[1]), *[cell.cell_contents for cell in function.__closure__ or ()]]
-    except ValueError:  # a name of the enclosing function that has no value yet
-        return None
-    if _PLAIN.issuperset(map(type, values)) and all(outside(name) is np for name in used[0]):
-        return function.__code__, *map(repr, values)
-    return None
+    outside, (as_numpy, others) = function.__globals__.get, used
+    for name in as_numpy:
+        if outside(name) is not np:
+            return None
+    if others or function.__closure__:
+        try:
+            values += *map(outside, others), *[cell.cell_contents for cell in function.__closure__ or ()]
+        except ValueError:  # a name of the enclosing function that has no value yet
+            return None
+    return (function.__code__, repr(values)) if _PLAIN.issuperset(map(type, values)) else None

@@ -40,7 +40,7 @@ class Watch(NamedTuple):
     paces: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # never changed, but a frozen one is slow to make for each row of a sweep
 class System:
     """All that the engine needs to know about a network."""
 

@@ -49,7 +49,9 @@ def _graph(links: np.ndarray, shape: tuple[int, ...], boundary: float | str) -> 
     sources = sliding_window_view(padded, links.shape)[:, :, links != 0].ravel()
     by_target = np.tile(weights, cells), sources, np.arange(cells + 1) * len(weights)
     # Transposing a sparse matrix sorts the arcs by source in linear time.
-    arcs = sparse.csc_array(by_target, shape=(cells + 1, cells)).tocsr()[:cells].tocoo(copy=False)
+    matrix = sparse.csc_array(by_target, shape=(cells + 1, cells)).tocsr()
+    matrix.resize(cells, cells)
+    arcs = matrix.tocoo(copy=False)
     return tp.Topology(cells, arcs.row, arcs.col, arcs.data, directed=True)
 
 

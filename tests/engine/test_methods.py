@@ -120,3 +120,11 @@ def test_leaps_that_end_on_samples_and_switches_equal_single_steps(method, nodes
     for gap in (8, 12, 16, 32, 96):
         sparse = gd.simulate(net, 0.288, samples=96 // gap + 1, **options).states
         np.testing.assert_array_equal(sparse, every_step[::gap])
+
+
+@pytest.mark.parametrize("method", ["heun", "rk4"])
+def test_a_million_short_steps_err_by_less_than_one_rounding_each(method):
+    spring = gd.model(lambda x, v, rest: (v, -x, 0 * rest))
+    run = gd.simulate(spring, 0.1, dt=1e-7, method=method, x0=[1, 0, 0.1], samples=8)
+    assert np.abs(run.states[:, 0, :2].T - [np.cos(run.t), -np.sin(run.t)]).max() < 1e6 * 2**-54
+    assert (run["rest"] == 0.1).all().all()

@@ -9,8 +9,8 @@ import math
 from . import control as c
 from .lanes import WIDTH, Numbers, Vectors, any_lane, flat, floor, fma, inlined, lane_of, splat, where
 from .programs import pointer
-from .traffic import rise_of
 from .stepping import lower_barrier
+from .traffic import rise_of
 
 ENDS, POLYNOMIALS, CAPACITY, HEAD = range(4)  # the header
 POWERS = 5
