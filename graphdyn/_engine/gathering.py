@@ -34,7 +34,7 @@ class Gathering(NamedTuple):
     makes_features: bool = False  # whether its outputs are the features of the next stage
 
 
-def _by_row(sums: Mapping[Symbol, Symbol], weighted: bool, heads: int) -> Gather:
+def _by_row(sums: Mapping[Symbol, Symbol], weighted: bool) -> Gather:
     """Return the code that goes through `Rows`."""
     value = "lanes.load_from(flat({x}), ends[{arc}])"
     term = "{total}_ = " + (
@@ -45,7 +45,7 @@ def _by_row(sums: Mapping[Symbol, Symbol], weighted: bool, heads: int) -> Gather
         return [" " * indent + term.format(total=s, x=x, arc=arc) for arc in arcs for s, x in sums.items()]
 
     lines = [f"{total}_ = splat(0.0)" for total in sums]
-    lines += adding(0, [f"{heads} * i + {k}" for k in range(heads)])
+    lines += ["if ends[2 * i] >= 0:", *adding(4, ["2 * i", "2 * i + 1"])]
     lines += ["end = starts[i + 1]", "if arc < end:"]
     lines += ["    while arc + 1 < end:", *adding(8, ["arc", "arc + 1"]), "        arc += 2"]
     lines += ["    if arc < end:", *adding(8, ["arc"]), "        arc += 1"]
@@ -71,8 +71,8 @@ def _varying_sums(plan: Plan, position: int) -> dict[Symbol, Symbol]:
 
 
 @lru_cache(maxsize=256)
-def _row_kernel(plan: Plan, position: int, weighted: bool, heads: int) -> Generated:
-    gather = _by_row(_varying_sums(plan, position), weighted, heads)
+def _row_kernel(plan: Plan, position: int, weighted: bool) -> Generated:
+    gather = _by_row(_varying_sums(plan, position), weighted)
     return slope_kernel(plan.slope_formulas, plan.uniform, gather)
 
 
@@ -110,8 +110,8 @@ def choose_gathering(
         layout = problem.layout(k, with_stencils=lanes == 1)
         if lanes > 1:
             rows = layout.in_order
-            kernel = _row_kernel(plan, k, rows.gains is not None, rows.heads)
-            return Gathering(k, kernel, rows[:3], shared, sums_variables)
+            kernel = _row_kernel(plan, k, rows.gains is not None)
+            return Gathering(k, kernel, rows, shared, sums_variables)
         if (lattice := layout.lattice) and 0 < len(lattice.shifts) <= _MOST_TAPS:
             makes_features = _has_cheap_features(problem)
             kernel = _stencil_kernel(plan, k, len(lattice.shifts), makes_features)

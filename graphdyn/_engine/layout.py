@@ -11,17 +11,15 @@ from .calls import GRAIN
 from .kernels.lanes import WIDTH
 from .kernels.sums import GROUP, LOOK_AHEAD
 
-_HEADS = 2
 _CACHED_GRAINS = 2**16 // GRAIN  # an arc that spans no more finds its source in the cache
 
 
 class Rows(NamedTuple):
-    """Arcs in the order of their targets: the `heads` of all nodes, which need no loop, then their others."""
+    """Arcs in the order of their targets: two of every node, which need no loop, and then the others."""
 
     starts: np.ndarray  # of each node's others
-    ends: np.ndarray  # each arc's source, as a position among an ensemble's plain numbers
+    ends: np.ndarray  # each source's place among an ensemble's plain numbers; negative if a node lacks two
     gains: np.ndarray | None
-    heads: int
 
 
 class Lattice(NamedTuple):
@@ -50,11 +48,14 @@ class Layout:
         _, runs, targets, sources, weights, _ = self.rows
         assert runs is not None and targets is not None and sources is not None
         degrees = runs[::4].repeat(runs[1::4])
-        heads = _HEADS if degrees.min() >= _HEADS else 0
-        ranks = np.arange(degrees.sum()) - np.repeat(np.cumsum(degrees) - degrees, degrees)
-        order = np.lexsort((targets.repeat(degrees), ranks >= heads))
-        starts = np.cumsum([heads * len(targets), *(degrees - heads)[np.argsort(targets)]])
-        return Rows(starts, sources[order] * WIDTH, None if weights is None else weights[order], heads)
+        owners, ranks = targets.repeat(degrees), np.arange(degrees.sum())
+        ranks -= np.repeat(np.cumsum(degrees) - degrees, degrees)
+        heads = np.repeat(2 * (degrees >= 2), degrees)
+        starts = np.cumsum([2 * self.nodes, *np.bincount(owners[ranks >= heads], minlength=self.nodes)])
+        arcs = np.full(starts[-1], -1)
+        arcs[np.where(ranks < heads, 2 * owners, starts[owners] - heads) + ranks] = np.arange(len(ranks))
+        ends = np.where(arcs < 0, -1, sources[arcs] * WIDTH)
+        return Rows(starts, ends, None if weights is None else np.append(weights, 0)[arcs])
 
     @cached_property
     def lattice(self) -> Lattice | None:
