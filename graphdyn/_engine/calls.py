@@ -28,7 +28,10 @@ def round_up(count: int, multiple: int) -> int:
 
 
 def vectors(count: int, dtype: Any = np.float64, width: int = WIDTH, *, zeroed: bool = True) -> np.ndarray:
-    """Return aligned memory for vectors, with a spare one at the end for unused arcs to point at."""
+    """Return aligned memory for vectors, with a spare one at the end for unused arcs to point at.
+
+    Unless it is `zeroed`, all of it holds leftovers.
+    """
     size = count * width * np.dtype(dtype).itemsize
     # Long buffers would all start alike within a page, and then compete for the same sets of the cache.
     is_long = size >= _PAGE // 2

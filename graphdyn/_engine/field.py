@@ -102,7 +102,8 @@ class Field:
     def slope_calls(self, state: np.ndarray, slope: np.ndarray, stage: Stage, turn: int = 0) -> list[Call]:
         """Return the calls that find the slopes at `state` and take a stage, which may store them in `slope`.
 
-        `turn` counts the stages just before this one, of which each led to the next.
+        `turn` counts the stages just before this one, of which each led to the next. The caller must keep
+        `state` for as long as the field, which knows it by its identity.
         """
         plan, step, calls = self.problem.plan, self.control[c.H :], []
         turn = turn if self._feature_sets[0] else 0
@@ -112,7 +113,7 @@ class Field:
         for first in range(0, self.rows * self.blocks, len(plan.variables) * self.blocks):
             rows = [first + k * self.blocks for k in range(len(plan.variables))]
             self.buffers |= {symbol: state[row:] for symbol, row in zip(plan.variables, rows, strict=True)}
-            key = id(state), first, turn % 2, turn > 0  # the calls keep `state` alive
+            key = id(state), first, turn % 2, turn > 0
             if key not in self._inputs:
                 self._inputs[key] = self._input_calls(state, has_features=turn > 0)
             calls += self._inputs[key]

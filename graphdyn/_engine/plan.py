@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sympy import Add, Mul, Pow, S, Symbol, ordered
+from sympy import Add, Mul, Pow, S, Symbol, ordered, sift
 
 from .._system import functions as f
 from .._system.equations import TIME, Equations, Link, at_source, on_node
@@ -203,20 +203,29 @@ class _Planner:
         sums: list[Sum] = []
         for source, targets in uses.items():
             total, varies = Symbol(f"s{position}_{len(sums)}"), bool(source.free_symbols & self.varying)
-            factors = {self.scalar_factor(target) for _, target in targets}
-            factor = S.One if varies or switches or len(factors) > 1 else factors.pop()
+            factor, rests = S.One, [target for _, target in targets]
+            if not (varies or switches):
+                factor, rests = self.common_scalar(rests)
             feature = self.feature(source) if varies else self.field(source)
             sums.append(Sum(total, feature, varies, None if factor == 1 else self.hoist(factor)))
-            for name, target in targets:
-                value = Mul(*(x for x in Mul.make_args(target) if x not in Mul.make_args(factor)), total)
+            for (name, _), rest in zip(targets, rests, strict=True):
                 # A node with no input must get none, even where the target's factor is infinite.
-                self.inputs[name] += f.where(total, value, 0) if self.may_be_singular(target) else value
+                self.inputs[name] += (
+                    f.where(total, rest * total, 0) if self.may_be_singular(rest) else rest * total
+                )
         return tuple(sums)
 
-    def scalar_factor(self, product: Expr) -> Expr:
-        """Return the factors that are one number for each run, or 1 if no parameter is among them."""
-        factor = Mul(*(x for x in Mul.make_args(product) if x.free_symbols <= self.constant - self.per_node))
-        return factor if factor.free_symbols else S.One
+    def common_scalar(self, products: list[Expr]) -> tuple[Expr, list[Expr]]:
+        """Return the scalar factor that all the products have, or else 1, and what is left of each."""
+        scalars, rests = set(), []
+        for product in products:
+            fixed, others = sift(
+                Mul.make_args(product), lambda x: x.free_symbols <= self.constant - self.per_node, binary=True
+            )
+            scalars.add(Mul(*fixed))
+            rests.append(Mul(*others))
+        factor = scalars.pop()
+        return (factor, rests) if factor.free_symbols and not scalars else (S.One, products)
 
     def may_be_singular(self, expression: Expr) -> bool:
         risky = expression.atoms(f.log, f.sqrt, f.power, f.exp, f.arcsin, f.arccos, f.arctanh, f.log1p)

@@ -99,6 +99,32 @@ def test_the_two_couplings_above_take_different_paths():
 
 
 STILL = gd.model(lambda x: 0)
+FACTORED = {
+    "a sum of parameters": lambda a, b, p, q: (1 - p) * (a - b),
+    "halved": lambda a, b, p, q: (p + q) * (a - b) / 2,
+    "two factors": lambda a, b, p, q: p * (a - b) - q * b * b,
+    "a constant input": lambda a, b, p, q: (p - q) * (a + 1 / b),
+}
+
+
+@pytest.mark.parametrize("form", FACTORED)
+def test_a_constant_factor_counts_once(form):
+    formula, x, graph = FACTORED[form], np.array([1.0, 2, -3, 5]), tp.star(4)
+    coupling = gd.coupling(lambda source, target, *, p=0.25, q=3.0: {"x": formula(source.x, target.x, p, q)})
+    expected = (graph.adjacency().toarray() * formula(x[:, None], x, 0.25, 3.0)).sum(axis=0)
+    np.testing.assert_allclose(gd.Network(STILL, gd.Fixed(graph, coupling)).rhs(0, x), expected, rtol=1e-14)
+
+
+def test_an_infinite_factor_leaves_nothing_behind_for_the_next_run():
+    leak = gd.coupling(lambda source, target, *, resistance: {"x": (source.x - target.x) / resistance})
+
+    def build(resistance):
+        return gd.Network(STILL, gd.Fixed(tp.complete(40), leak(resistance=resistance)), nodes=range(42))
+
+    with pytest.warns(UserWarning, match="1 diverged"):
+        gd.sweep(build, {"resistance": range(24)}, t_end=0.01, dt=0.001, samples=1, workers=1, seed=0)
+
+
 LETTERS = nx.path_graph("cab")
 MATRIX = np.array([[0, 2, 9], [3, 0, 5], [9, 7, 0]])
 PAIRS = {("c", "a"): 2, ("a", "c"): 3, ("a", "b"): 5, ("b", "a"): 7}

@@ -155,7 +155,7 @@ def fill_padding(values: Vectors, lasts: Numbers, real: Vectors, count: int, kee
 
 
 def copy(first: int, last: int, control: Vectors, kept: Vectors, given: Vectors) -> None:
-    """Copy a state."""
+    """Copy a state. It takes `control` as every kernel of `Field.throughout` does."""
     for i in range(first, last):
         kept[i] = given[i]
 

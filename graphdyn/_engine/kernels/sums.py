@@ -16,6 +16,7 @@ from .lanes import (
     spread_top_bit,
     store_from,
     to_bits,
+    where,
     zero,
 )
 
@@ -147,9 +148,9 @@ def scale_sums(sums: Vectors, gains: Numbers, nodes: int) -> None:
 
 
 def scale_by_run(sums: Vectors, factor: Vectors, blocks: int) -> None:
-    """Multiply sums by a constant of each run."""
+    """Multiply sums by a constant of each run. A 0 stays 0, since the next run may not write it anew."""
     for i in range(blocks):
-        sums[i] *= factor[0]
+        sums[i] = where(sums[i] == 0.0, 0.0, sums[i] * factor[0])
 
 
 def sum_listed(
