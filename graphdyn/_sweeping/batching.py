@@ -12,7 +12,7 @@ from .._engine.problem import Structure
 from .._running.options import Job
 from .measuring import Row
 
-_BATCHES_PER_WORKER = 4, 8  # at a fixed step, and under error control, where runs differ more in cost
+_BATCHES_PER_WORKER = 3, 6  # at a fixed step, and under error control, where runs differ more in cost
 _BATCH_BYTES = 2**26
 _MOST_LANE_BYTES = 2**22  # beyond this, eight runs side by side fall out of the cache
 _MOST_WAITING_ROWS, _MOST_WAITING_BYTES = 1024, 2**28
@@ -43,7 +43,8 @@ def _with_kinds(rows: Iterable[Row]) -> Iterator[tuple[Row, Kind]]:
 def batch_size(job: Job, rows: int, left: int, workers: int, most: int) -> int:
     """Return how many of `rows` jobs like this one to run together: about `most` or fewer, in whole lanes.
 
-    Batches shrink when few rows are `left`, so that the workers end together.
+    The first batches are small, so that the workers start at once, and so are the last, when few rows are
+    `left`, so that they end together.
     """
     nodes, working = job.start.shape[1], working_bytes(job.network._problem)
     all_lanes = 2 * workers * WIDTH * (job.sample_bytes + working)
@@ -53,7 +54,8 @@ def batch_size(job: Job, rows: int, left: int, workers: int, most: int) -> int:
     if too_large or (nodes >= WIDTH and rows < workers * WIDTH // 4):
         return 1
     share = -(-rows // (_BATCHES_PER_WORKER[job.schedule.dt is None] * workers))
-    return round_up(max(1, min(share, left // (2 * workers), most, _BATCH_BYTES // job.sample_bytes)), WIDTH)
+    tapered = min(WIDTH + 3 * (rows - left), 2 * left // (3 * workers))
+    return round_up(max(1, min(share, tapered, most, _BATCH_BYTES // job.sample_bytes)), WIDTH)
 
 
 def lanes_for(batch: list[Row]) -> int:

@@ -18,6 +18,7 @@ _ROUNDING = 2**-48  # of the sum of the sizes of a cell's inputs
 _SATURATED = 1 - 1e-9
 _NUDGE, _MOST_NUDGES = 1e-7, 20
 _STEPS_PER_LOOK, _LOOKS_PER_LEG = 16, 1024
+_LARGE_IMAGE, _EULER_STEPS_PER_LOOK = 2**15, 64  # on so many pixels, a look costs some 40 Euler steps
 _TOLERANCE = 1e-6  # at 1e-5, close races between neighbours were lost
 
 
@@ -110,7 +111,9 @@ class _Search:
 
     def _states(self, x: np.ndarray, stepping: dict[str, Any]) -> Iterator[np.ndarray]:
         """Yield the state every few steps, without end."""
-        gap = _STEPS_PER_LOOK * (stepping.get("dt") or stepping["max_step"] / 2)
+        is_rare = "dt" in stepping and len(x) >= _LARGE_IMAGE and self._t_max is None
+        step = stepping.get("dt") or stepping["max_step"] / 2
+        gap = step * (_EULER_STEPS_PER_LOOK if is_rare else _STEPS_PER_LOOK)
         leg = {"t_end": gap * _LOOKS_PER_LEG, "transient": gap, "samples": _LOOKS_PER_LEG, "chunk": 1}
         while True:
             for part in stream(self._network, x0=x, **leg, **stepping):
