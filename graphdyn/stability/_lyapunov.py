@@ -4,27 +4,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import _checks
 from .._engine.evaluator import fastest_rate
-from .._engine.kernels.lanes import WIDTH
-from .._engine.team import available_cores
 from .._errors import InputError
-from .._running.execute import checked, execute
 from .._running.network import Network, as_network, from_system
-from .._running.options import DEFAULTS, make_job
 from .._running.simulate import simulate
 from .._system.parts import Model
 from .._system.support import check_supported
 from . import _growth
-from ._horizon import SETTLING, checked_times, horizon, is_autonomous, sampling
-from ._linearise import follows_base, tangent_equations, tangent_system
+from ._horizon import checked_times, horizon, sampling
+from ._linearise import tangent_equations, tangent_system
+from ._pieces import can_split, in_pieces
 from ._pilot import pilot, usable
 from ._probes import check_no_jumps
 
 _MOST_EXPONENTS = 1000  # the work grows as the square of their number
-_LEAST_PIECE = 5e3  # in units of the fastest time scale
 
 
 @dataclass(frozen=True)
@@ -61,8 +56,8 @@ def lyapunov(
     """Return the largest Lyapunov exponents of a model or a whole network, fixed or blinking.
 
     Perturbations follow the exact tangent equations, and no Jacobian matrix is formed. For up to
-    four nodes that neither switch nor depend on time, a long average is taken in eight pieces side by
-    side, which start from the trajectory after the transient.
+    four nodes that neither switch nor depend on time, a long average is taken in 8 or 16 pieces side
+    by side, which start from the trajectory after the transient.
 
     Parameters
     ----------
@@ -104,19 +99,12 @@ def lyapunov(
         node_rate = usable(fastest_rate(apart._problem, list(first.states[4::4])), first.rate)
         t_end = horizon(base, first.rate, node_rate, k * size) + (transient or 0)
     tangent = from_system(tangent_system(base, tangent_equations(base.equations), {}, copies=k))
-    options = DEFAULTS | sampling(base, first.rate, t_end, transient) | {"rtol": rtol, "atol": atol}
-    starts, piece = [first.start], (options["t_end"] - options["transient"]) / WIDTH
-    can_split = is_autonomous(base) and follows_base(tangent._system.equations, len(network.variables))
-    if can_split and 2 * len(network.nodes) <= WIDTH and piece * first.rate >= _LEAST_PIECE:
-        # A few nodes cannot fill the vector lanes, but pieces of the time average can.
-        state = pd.DataFrame(first.start.T, network.nodes, network._columns)
-        settled = options["transient"] + SETTLING / first.rate
-        lead_in: dict[str, Any] = options | {"t_end": settled, "samples": WIDTH, "x0": state}
-        starts = list(simulate(network, **lead_in, seed=seed)._samples)
-        options |= sampling(base, first.rate, 1.1 * piece, 0.1 * piece)
-    rng = np.random.default_rng(seed)
-    jobs = [make_job(tangent, options | {"x0": _growth.start(tangent, start, rng)}) for start in starts]
-    runs = execute(jobs, [seed] * len(jobs), lanes=len(jobs), threads=available_cores())
-    exponents, errors = _growth.rates(*map(checked, runs))
+    options = sampling(base, first.rate, t_end, transient)
+    options.update(rtol=rtol, atol=atol, seed=seed)
+    if can_split(network, tangent, first, options):
+        runs = in_pieces(network, tangent, first, options)
+    else:
+        runs = [simulate(tangent, x0=_growth.start(tangent, first.start, seed), **options)]
+    exponents, errors = _growth.rates(*runs)
     order = np.argsort(-exponents)
     return Spectrum(exponents[order], errors[order], t_end, seed)

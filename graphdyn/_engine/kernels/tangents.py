@@ -1,41 +1,48 @@
 """Keeping perturbations orthonormal while their growth is added up (Benettin et al., 1980)."""
 
-import math
-
 from . import control as c
-from .lanes import WIDTH, Numbers, Vectors, any_lane, as_number, flat, inlined, lane_of, where
+from .elementary import log
+from .lanes import (
+    WIDTH,
+    Vector,
+    Vectors,
+    any_lane,
+    as_number,
+    flat,
+    inlined,
+    lane_of,
+    load_from,
+    splat,
+    sqrt,
+    where,
+)
 
 # Error control keeps the growth over a few steps moderate at any time scale, so no period need be chosen.
 _STEPS_BETWEEN = 5.0
 
 
+# Sums go node by node, to round alike in any layout. In a single run, only the first lane sees every node.
 @inlined
-def _dot(x: Numbers, a: int, b: int, rows: int, pitch: int, nodes: int, lanes: int) -> float:
-    total = 0.0
+def _of_run(total: Vector, lanes: int) -> Vector:
+    return splat(lane_of(total, 0)) if lanes == 1 else total
+
+
+@inlined
+def _dot(x: Vectors, a: int, b: int, rows: int, blocks: int, nodes: int, lanes: int) -> Vector:
+    total = splat(0.0)
     for row in range(rows):
         for node in range(nodes):
-            at = row * pitch + node * lanes
-            total += x[a + at] * x[b + at]
-    return total
+            at = row * blocks * WIDTH + node * lanes
+            total += load_from(flat(x), a * WIDTH + at) * load_from(flat(x), b * WIDTH + at)
+    return _of_run(total, lanes)
 
 
 @inlined
-def _mix(
-    x: Numbers, a: int, own: float, b: int, other: float, rows: int, pitch: int, nodes: int, lanes: int
-) -> None:
-    for row in range(rows):
-        for node in range(nodes):
-            at = row * pitch + node * lanes
-            x[a + at] = own * x[a + at] + other * x[b + at]
-
-
-@inlined
-def _remove_mean(x: Numbers, first: int, nodes: int, lanes: int) -> None:
-    total = 0.0
+def _mean(x: Vectors, first: int, nodes: int, lanes: int) -> Vector:
+    total = splat(0.0)
     for node in range(nodes):
-        total += x[first + node * lanes]
-    for node in range(nodes):
-        x[first + node * lanes] -= total / nodes
+        total += load_from(flat(x), first * WIDTH + node * lanes)
+    return _of_run(total, lanes) / float(nodes)
 
 
 def orthonormalise(
@@ -56,26 +63,22 @@ def orthonormalise(
     control[c.SKEWED] = where(due, 0.0, skewed)
     if not any_lane(due):
         return
-    x, pitch, rows = flat(state), blocks * WIDTH, copy_rows - base - 1
-    for lane in range(lanes):
-        for copy in range(copies if lane_of(as_number(due), lane) > 0.0 else 0):
-            own = (copy * copy_rows + base) * pitch + lane
-            for row in range(rows if transverse else 0):
-                _remove_mean(x, own + row * pitch, nodes, lanes)
-            for earlier in range(copy):
-                other = (earlier * copy_rows + base) * pitch + lane
-                _mix(
-                    x,
-                    own,
-                    1.0,
-                    other,
-                    -_dot(x, own, other, rows, pitch, nodes, lanes),
-                    rows,
-                    pitch,
-                    nodes,
-                    lanes,
-                )
-            length = math.sqrt(_dot(x, own, own, rows, pitch, nodes, lanes))
-            _mix(x, own, 1 / length, own, 0.0, rows, pitch, nodes, lanes)
-            x[own + rows * pitch] += math.log(length)
+    rows, filled = copy_rows - base - 1, (nodes * lanes + WIDTH - 1) // WIDTH  # vectors of a row
+    for copy in range(copies):
+        own = (copy * copy_rows + base) * blocks
+        end = own + rows * blocks
+        for first in range(own, end if transverse else own, blocks):
+            mean = where(due, _mean(state, first, nodes, lanes), 0.0)
+            for i in range(first, first + filled):
+                state[i] -= mean
+        for earlier in range(copy):
+            other = (earlier * copy_rows + base) * blocks
+            overlap = where(due, _dot(state, own, other, rows, blocks, nodes, lanes), 0.0)
+            for i in range(rows * blocks):
+                state[own + i] -= overlap * state[other + i]
+        length = where(due, sqrt(_dot(state, own, own, rows, blocks, nodes, lanes)), 1.0)
+        scale = 1.0 / length
+        for i in range(own, end):
+            state[i] *= scale
+        state[end] += log(length)
     control[c.BARRIER] = where(due, control[c.T], control[c.BARRIER])  # as at a switch, renew the first slope
