@@ -30,7 +30,7 @@ def controlled() -> Rows:
     jitcode = networks.chua_scan_jitcode(RING, STRENGTHS, START)
     for t_end in (50, 200):
         work = f"255 rings of 32, error control to t = {t_end}"
-        yield compare(work, _scan(t_end), {"jitcode": partial(jitcode, t_end)}, faster=10, calls=2)
+        yield compare(work, _scan(t_end), {"jitcode": partial(jitcode, t_end)}, faster=10)
     exact = _scan(10, rtol=1e-12, atol=1e-14)()
     ours, theirs = (np.median(np.abs(end - exact).max(axis=(1, 2))) for end in (_scan(10)(), jitcode(10)))
     yield figure(

@@ -58,6 +58,12 @@ def test_random_images(name):
             check(name, rng.random(shape) < density, rng.random(shape) < 0.1)
 
 
+@pytest.mark.parametrize("name", ["hole_filling", "recall", "shadow", "connected_components"])
+def test_waves_on_an_image_large_enough_for_tiles_and_rare_looks(name):
+    rng = np.random.default_rng(1)
+    check(name, rng.random((250, 301)) < 0.4, rng.random((250, 301)) < 0.001)
+
+
 @given(st.sampled_from(list(REFERENCES)), arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=9)))
 def test_any_image(name, image):
     check(name, image, image[::-1, ::-1])
