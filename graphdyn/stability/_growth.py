@@ -30,7 +30,8 @@ def _factorise(vectors: np.ndarray, transverse: bool) -> Any:
     return np.linalg.qr(vectors.reshape(*vectors.shape[:-2], -1).swapaxes(-1, -2))
 
 
-def _by_block(run: Run) -> np.ndarray:
+def by_block(run: Run) -> np.ndarray:
+    """Return the rates of growth, as stretch x perturbation."""
     tangents = run.network._system.tangents
     assert tangents is not None
     samples = run._samples.reshape(BLOCKS + 1, tangents.copies, -1, len(run.network.nodes))
@@ -45,7 +46,7 @@ def rates(*runs: Run) -> tuple[np.ndarray, np.ndarray]:
 
     Rates that still drift are read off the last quarter, and their error includes the drift.
     """
-    by_run, precision = np.array([_by_block(run) for run in runs]), 10 * runs[0].options["rtol"]
+    by_run, precision = np.array([by_block(run) for run in runs]), 10 * runs[0].options["rtol"]
     blocks = by_run.reshape(BLOCKS, len(runs), -1).mean(axis=1)
     mean, error = blocks.mean(axis=0), blocks.std(axis=0, ddof=1) / np.sqrt(BLOCKS)
     in_time = by_run.mean(axis=0)

@@ -15,7 +15,7 @@ from .._system.support import check_supported
 from . import _growth
 from ._horizon import checked_times, horizon, sampling
 from ._linearise import tangent_equations, tangent_system
-from ._pieces import can_split, in_pieces
+from ._pieces import in_pieces
 from ._pilot import pilot, usable
 from ._probes import check_no_jumps
 
@@ -55,9 +55,8 @@ def lyapunov(
 ) -> Spectrum:
     """Return the largest Lyapunov exponents of a model or a whole network, fixed or blinking.
 
-    Perturbations follow the exact tangent equations, and no Jacobian matrix is formed. For up to
-    four nodes that neither switch nor depend on time, a long average is taken in 8 or 16 pieces side
-    by side, which start from the trajectory after the transient.
+    Perturbations follow the exact tangent equations, and no Jacobian matrix is formed. For a few
+    nodes on a plainly chaotic attractor, a long average is taken in 16 pieces side by side.
 
     Parameters
     ----------
@@ -98,13 +97,11 @@ def lyapunov(
         apart = from_system(replace(base, layers=(), members=(), equations=replace(base.equations, links=())))
         node_rate = usable(fastest_rate(apart._problem, list(first.states[4::4])), first.rate)
         t_end = horizon(base, first.rate, node_rate, k * size) + (transient or 0)
-    tangent = from_system(tangent_system(base, tangent_equations(base.equations), {}, copies=k))
     options = sampling(base, first.rate, t_end, transient)
     options.update(rtol=rtol, atol=atol, seed=seed)
-    if can_split(network, tangent, first, options):
-        runs = in_pieces(network, tangent, first, options)
-    else:
+    if not (runs := in_pieces(network, k, first, options)):
+        tangent = from_system(tangent_system(base, tangent_equations(base.equations), {}, copies=k))
         runs = [simulate(tangent, x0=_growth.start(tangent, first.start, seed), **options)]
     exponents, errors = _growth.rates(*runs)
-    order = np.argsort(-exponents)
+    order = np.argsort(-exponents)[:k]
     return Spectrum(exponents[order], errors[order], t_end, seed)

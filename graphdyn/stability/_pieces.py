@@ -1,4 +1,8 @@
-"""Taking a long time average in pieces, which fill the vector lanes and cores where a few nodes cannot."""
+"""Taking a long time average in pieces, which fill the vector lanes and cores where a few nodes cannot.
+
+The pieces start close together in time, so they never see the late part of the run. They can stand for it
+only on a chaotic attractor with nothing slow about it, and are dropped unless they show that they are on one.
+"""
 
 from typing import Any
 
@@ -6,53 +10,57 @@ import numpy as np
 import pandas as pd
 
 from .._engine.kernels.lanes import WIDTH
-from .._errors import IntegrationError
-from .._running.network import Network
+from .._running.network import Network, from_system
 from .._running.run import Run
 from .._running.simulate import simulate
 from . import _growth
 from ._horizon import SETTLING, is_autonomous, sampling
-from ._linearise import follows_base
+from ._linearise import follows_base, tangent_equations, tangent_system
 from ._pilot import Pilot
 from ._quiet import quiet_sweep
 
+_PIECES = 2 * WIDTH  # not tied to the cores, on which the result must not depend
 _LEAST_SPAN = 4e4  # in units of the fastest time scale
+_TURNING = 0.2  # of a piece: the time before it counts, in which it parts from the others
+_MOST_WORK = 4  # vectors for each one of an unbroken run, beyond which the pieces gain too little
+_QUARTER = _growth.BLOCKS // 4
 
 
-def can_split(network: Network, tangent: Network, first: Pilot, options: dict[str, Any]) -> bool:
-    """Return whether a tangent run with these options is better taken in pieces."""
-    return (
-        2 * len(network.nodes) <= WIDTH
-        and (options["t_end"] - options["transient"]) * first.rate >= _LEAST_SPAN
-        and is_autonomous(network._system)
-        and follows_base(tangent._system.equations, len(network.variables))
-    )
+def _recur(runs: list[Run], variables: int) -> bool:
+    """Return whether every variable ends on both sides of where it mostly was at first."""
+    states = np.array([run._samples[:, :variables] for run in runs])
+    early, late = np.median(states[:, :_QUARTER], axis=(0, 1)), states[:, -_QUARTER:]
+    return bool(((late.min(axis=(0, 1)) < early) & (early < late.max(axis=(0, 1)))).all())
 
 
-def _forgets_within(time: float, probe: Run) -> bool:
-    """Return whether nearby starts part within a time, and each perturbation parts from the next."""
-    exponents, errors = _growth.rates(probe)
-    slowest = min([exponents[0] - errors[0], *-np.diff(exponents)])
-    return bool(slowest * time > -np.log(probe.options["rtol"]))
+def _mix(runs: list[Run], turning: float) -> bool:
+    """Return whether the chaos lasts in every piece, and is strong enough to make them independent.
 
-
-def in_pieces(network: Network, tangent: Network, first: Pilot, options: dict[str, Any]) -> list[Run]:
-    """Return tangent runs whose counted parts add up to the span that the options ask for.
-
-    They start along one trajectory, and are not independent until its errors have grown. So only strong
-    chaos gets a second set of lanes. The number of cores plays no part, as it would change the result.
+    Any slow motion would add an exponent near the 0 of the flow, so the gaps must be as wide.
     """
-    rng, settling = np.random.default_rng(options["seed"]), SETTLING / first.rate
-    span = options["t_end"] - options["transient"]
+    by_quarter = np.array([_growth.by_block(run) for run in runs]).reshape(4 * len(runs), _QUARTER, -1)
+    exponents = by_quarter.mean(axis=(0, 1))
+    slowest = min([exponents[0], *-np.diff(exponents)])
+    lasts = by_quarter[..., 0].mean(axis=1).min() > exponents[0] / 2
+    return bool(lasts and slowest * turning > -np.log(runs[0].options["rtol"]))
+
+
+def in_pieces(network: Network, k: int, first: Pilot, options: dict[str, Any]) -> list[Run] | None:
+    """Return runs of all perturbations that can stand for one of `k` with these options, or else None."""
+    base, nodes, variables = network._system, len(network.nodes), len(network.variables)
+    equations, span = tangent_equations(base.equations), options["t_end"] - options["transient"]
+    size, piece = nodes * variables, span / _PIECES
+    can_mix = size >= 3 and is_autonomous(base) and follows_base(equations, variables)
+    if not can_mix or size * nodes > _MOST_WORK * k or span * first.rate < _LEAST_SPAN:
+        return None
+    tangent = from_system(tangent_system(base, equations, {}, copies=size))
     x0 = pd.DataFrame(first.start.T, network.nodes, network._columns)
-    lead_in: dict[str, Any] = {"t_end": options["transient"] + settling, "samples": 2 * WIDTH}
-    trajectory = simulate(network, x0=x0, **options | lead_in)
-    starts, turning = [_growth.start(tangent, x, rng) for x in trajectory._samples], 0.1 * span / WIDTH
-    briefly: dict[str, Any] = {"t_end": settling, "transient": 0}
-    probe = simulate(tangent, x0=starts[0], **options | briefly)
-    starts = starts if _forgets_within(turning, probe) else starts[::2]
-    times = sampling(network._system, first.rate, turning + span / len(starts), turning)
+    rng = np.random.default_rng(options["seed"])
+    lead_in: dict[str, Any] = {"t_end": options["transient"] + SETTLING / first.rate, "samples": _PIECES}
+    starts = [_growth.start(tangent, x, rng) for x in simulate(network, x0=x0, **options | lead_in)._samples]
+    times = sampling(base, first.rate, (1 + _TURNING) * piece, _TURNING * piece)
     table = quiet_sweep(tangent, {"x0": dict(enumerate(starts))}, progress=False, **options | times)
     if "reason" in table:
-        raise IntegrationError(table["reason"].dropna().iloc[0])
-    return list(table["run"])
+        return None
+    runs = list(table["run"])
+    return runs if _recur(runs, variables) and _mix(runs, _TURNING * piece) else None

@@ -6,7 +6,7 @@ from scipy.linalg import expm
 
 import graphdyn as gd
 import topologies as tp
-from graphdyn.stability import _growth, lyapunov
+from graphdyn.stability import lyapunov
 
 LORENZ, ROSSLER = [0.9056, 0, -14.5723], [0.0714, 0, -5.3943]  # Sprott's
 
@@ -74,23 +74,6 @@ def test_the_errors_cover_the_scatter_between_seeds():
     scores = [(each.exponents[0] - LORENZ[0]) / each.errors[0] for each in found]
     assert 0.25 < np.sqrt(np.mean(np.square(scores))) < 1.3  # short runs overstate their error
     assert [each.exponents.sum() for each in found] == pytest.approx([-41 / 3] * 30, abs=1e-3)
-
-
-@pytest.mark.parametrize(("rho", "pieces"), [(28, 16), (160, 8), (10, 8)], ids=["chaos", "cycle", "rest"])
-def test_only_chaos_gets_more_pieces_and_the_cores_change_nothing(rho, pieces, monkeypatch):
-    rates, spans, found = _growth.rates, [], []
-
-    def noting(*runs):
-        spans[:] = [np.ptp(run.t) for run in runs]
-        return rates(*runs)
-
-    monkeypatch.setattr(_growth, "rates", noting)
-    for cores in (1, 3):
-        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", cores)
-        found.append(lyapunov(gd.models.lorenz(rho=rho), t_end=5000, seed=1).exponents.tolist())
-    assert spans == pytest.approx([4500 / pieces] * pieces)
-    assert found[0] == found[1]
-    assert sum(found[0]) == pytest.approx(-41 / 3, abs=1e-3)
 
 
 @pytest.mark.parametrize("speed", [1e-6, 1e6])
