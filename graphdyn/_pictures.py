@@ -57,8 +57,9 @@ def read_picture(path: Path) -> Picture:
 def as_picture(image: Image.Image) -> Picture:
     """Return the grey levels of an image that Pillow holds."""
     zero_is_white = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
+    has_scale = image.mode != "I" or image.format in ("PNG", "PPM")  # Pillow widens their 16 bits to 32
     image = ImageOps.exif_transpose(image)
-    return _deep_grey(image, zero_is_white) if image.mode[0] in "IF" else _eight_bit(image)
+    return _deep_grey(image, zero_is_white, has_scale) if image.mode[0] in "IF" else _eight_bit(image)
 
 
 def encode_picture(brightness: np.ndarray, suffix: str) -> bytes:
@@ -75,11 +76,11 @@ def _eight_bit(image: Image.Image) -> Picture:
     return Picture(np.asarray(image.convert("RGB").convert("F")), 0, 255)  # "L" would round the luma
 
 
-def _deep_grey(image: Image.Image, zero_is_white: bool) -> Picture:
+def _deep_grey(image: Image.Image, zero_is_white: bool, has_scale: bool) -> Picture:
     """Read 16-bit, 32-bit or float levels, which Pillow's conversions would clip at 255."""
     levels = np.array(image)
     black, white = 0.0, 1.0 if image.mode == "F" else 65535.0
-    if levels.min() < black or levels.max() > white:  # measurements, on no standard scale
+    if not has_scale or levels.min() < black or levels.max() > white:  # measurements, or labels
         black, white = float(levels.min()), float(levels.max())
     if "transparency" in image.info:
         levels[levels == image.info["transparency"]] = white
