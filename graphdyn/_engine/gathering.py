@@ -52,17 +52,18 @@ def _by_row(sums: Mapping[Symbol, Symbol], weighted: bool) -> Gather:
     return Gather(sums, "starts, ends, gains", ["arc = starts[first]"], lines)
 
 
-def _by_stencil(sums: Mapping[Symbol, Symbol], taps: int) -> Gather:
-    """Return the code that goes through a `Lattice`."""
+def _by_stencil(sums: Mapping[Symbol, Symbol], adjoining: tuple[bool, ...]) -> Gather:
+    """Return the code that goes through a `Lattice`. A tap next to the last needs no register."""
     lines = ["odd = irregular[i]", *(f"{total}_ = splat(0.0)" for total in sums), "if odd != 255:"]
     for total, x in sums.items():
         lines += [
             f"    {total}_ = fma(lanes.load_from(flat({x}), i * WIDTH + shift{k}), gain{k}, {total}_)"
-            for k in range(taps)
+            for k in range(len(adjoining))
         ]
     lines += ["if odd != 0:", "    is_odd = (splat(odd) >> lanes.lane_numbers()) & 1 == 1"]
     lines += [f"    {total}_ = where(is_odd, {total}[i], {total}_)" for total in sums]
-    before = [f"shift{k}, gain{k} = shifts[{k}], gains[{k}]" for k in range(taps)]
+    shifts = (f"shift{k - 1} + 1" if adjoins else f"shifts[{k}]" for k, adjoins in enumerate(adjoining))
+    before = [f"shift{k}, gain{k} = {shift}, gains[{k}]" for k, shift in enumerate(shifts)]
     return Gather(sums, "irregular, shifts, gains", before, lines)
 
 
@@ -77,8 +78,10 @@ def _row_kernel(plan: Plan, position: int, weighted: bool) -> Generated:
 
 
 @lru_cache(maxsize=256)
-def _stencil_kernel(plan: Plan, position: int, taps: int, makes_features: bool) -> Generated:
-    gather = _by_stencil(_varying_sums(plan, position), taps)
+def _stencil_kernel(
+    plan: Plan, position: int, adjoining: tuple[bool, ...], makes_features: bool
+) -> Generated:
+    gather = _by_stencil(_varying_sums(plan, position), adjoining)
     following = plan.feature_formulas if makes_features else None
     return slope_kernel(plan.slope_formulas, plan.uniform, gather, following)
 
@@ -114,7 +117,8 @@ def choose_gathering(
             return Gathering(k, kernel, rows, shared, sums_variables)
         if (lattice := layout.lattice) and 0 < len(lattice.shifts) <= _MOST_TAPS:
             makes_features = _has_cheap_features(problem)
-            kernel = _stencil_kernel(plan, k, len(lattice.shifts), makes_features)
+            adjoining = False, *(np.diff(lattice.shifts) == 1).tolist()
+            kernel = _stencil_kernel(plan, k, adjoining, makes_features)
             return Gathering(k, kernel, lattice[:3], shared, sums_variables, lattice.rest, makes_features)
     return None
 
