@@ -82,13 +82,6 @@ def _execute(
     return results
 
 
-def checked(result: Run | Exception) -> Run:
-    """Return one of `execute`'s results, or raise it."""
-    if isinstance(result, Exception):
-        raise result
-    return result
-
-
 def execute_in_parts(job: Job, seed: int, size: int) -> Iterator[Run]:
     """Run one job, and yield its samples `size` at a time."""
     launch = Launch([job], [seed], 1, size, size, available_cores())

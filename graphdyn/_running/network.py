@@ -177,6 +177,11 @@ def as_network(name: str, system: Any) -> Network:
     return system
 
 
+def state_frame(state: np.ndarray, network: Network) -> pd.DataFrame:
+    """Return a copy of a variable x node array as label x variable, which `state_table` reads back."""
+    return pd.DataFrame(state.copy().T, network.nodes, network._columns, copy=False)
+
+
 def state_table(name: str, state: Any, network: Network) -> np.ndarray:
     """Return a node x variable array or DataFrame as variable x node; what a DataFrame lacks is NaN."""
     shape = len(network._system.nodes), len(network.variables)

@@ -19,7 +19,7 @@ from .._storing.run_file import read_run, write_run
 from .._system.data import arcs
 from .._system.layers import Blinking
 from .._system.timed_layers import Periodic
-from .network import Network, from_system
+from .network import Network, from_system, state_frame
 
 if TYPE_CHECKING:
     import xarray
@@ -75,20 +75,17 @@ class Run:
     @property
     def final(self) -> pd.DataFrame:
         """The last sample, as label x variable."""
-        return self._frame(self._samples[-1])
+        return state_frame(self._samples[-1], self.network)
 
     @property
     def x0(self) -> pd.DataFrame:
         """The state that the run started from, as label x variable."""
-        return self._frame(self._start)
+        return state_frame(self._start, self.network)
 
     @property
     def options(self) -> dict[str, Any]:
         """The ``method``, ``dt``, ``rtol`` and ``atol`` that were used."""
         return {name: getattr(self._schedule, name) for name in ("method", "dt", "rtol", "atol")}
-
-    def _frame(self, state: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(state.copy().T, self.network.nodes, self.network._columns, copy=False)
 
     def __getitem__(self, variable: str) -> pd.DataFrame:
         """Return one variable's samples, as time x label; those of a link variable are as for `links`."""

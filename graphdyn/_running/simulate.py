@@ -8,7 +8,7 @@ import numpy as np
 from .. import _checks
 from .._engine.team import available_cores
 from .._system.parts import Model
-from .execute import checked, execute, execute_in_parts
+from .execute import execute, execute_in_parts
 from .network import Network, as_network
 from .options import DEFAULTS, Job, check_recording_fits, make_job
 from .run import Run
@@ -105,7 +105,10 @@ def simulate(
     options |= dict(events=events, noise=noise, history=history)
     job, seed = _prepare(system, dict(options, dt=dt, method=method, rtol=rtol, atol=atol), seed)
     check_recording_fits(job)
-    return checked(execute([job], [seed], threads=available_cores())[0])
+    (result,) = execute([job], [seed], threads=available_cores())
+    if isinstance(result, Exception):
+        raise result
+    return result
 
 
 def stream(

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .._errors import InputError
+from .._running.network import state_frame
 from .._running.options import Job
 from .columns import Kind, Schema, from_arrow, labels_to_arrow
 from .differences import differences
@@ -169,8 +170,8 @@ class Store:
                 self._check(row)
                 if (final := self._finals.pop(row.number, None)) is not None:
                     network = row.job.network
-                    state = final.reshape(len(network.nodes), -1)
-                    rows.carry_on({row.number: pd.DataFrame(state, network.nodes, network._columns)})
+                    state = final.reshape(len(network.nodes), -1).T
+                    rows.carry_on({row.number: state_frame(state, network)})
         return done
 
     def _inputs_of(self, row: Row) -> tuple[int, int]:

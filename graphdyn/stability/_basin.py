@@ -10,7 +10,7 @@ import pandas as pd
 
 from .. import _checks
 from .._errors import InputError
-from .._running.network import Network, as_network
+from .._running.network import Network, as_network, state_frame
 from .._running.run import Run
 from .._running.starts import start_table
 from .._statistics import wilson_interval
@@ -124,16 +124,13 @@ def basin_stability(
     if not len(chosen) or not (low.any() or high.any()):
         raise InputError("Nothing is perturbed: give box a range, and nodes at least one label.")
 
-    def as_frame(state: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(state.T, labels, network._columns)
-
     def perturbed(rng: np.random.Generator) -> pd.DataFrame:
         state = centre.copy()
         state[:, chosen] += rng.uniform(low, high, (len(state), len(chosen)))
-        return as_frame(state)
+        return state_frame(state, network)
 
     if t_end is None:
-        t_end = _HORIZON / pilot(network, as_frame(centre), seed).rate
+        t_end = _HORIZON / pilot(network, state_frame(centre, network), seed).rate
     options = {"transient": 0.9 * _checks.positive("t_end", t_end), "samples": 101, **options}
     measure = {"returned": lambda run: _verdict(returned(run))}
     table = quiet_sweep(

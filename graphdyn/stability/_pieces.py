@@ -7,10 +7,9 @@ only on a chaotic attractor with nothing slow about it, and are dropped unless t
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._engine.kernels.lanes import WIDTH
-from .._running.network import Network, from_system
+from .._running.network import Network, from_system, state_frame
 from .._running.run import Run
 from .._running.simulate import simulate
 from . import _growth
@@ -54,7 +53,7 @@ def in_pieces(network: Network, k: int, first: Pilot, options: dict[str, Any]) -
     if not can_mix or size * nodes > _MOST_WORK * k or span * first.rate < _LEAST_SPAN:
         return None
     tangent = from_system(tangent_system(base, equations, {}, copies=size))
-    x0 = pd.DataFrame(first.start.T, network.nodes, network._columns)
+    x0 = state_frame(first.start, network)
     rng = np.random.default_rng(options["seed"])
     lead_in: dict[str, Any] = {"t_end": options["transient"] + SETTLING / first.rate, "samples": _PIECES}
     starts = [_growth.start(tangent, x, rng) for x in simulate(network, x0=x0, **options | lead_in)._samples]
