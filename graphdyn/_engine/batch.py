@@ -104,7 +104,7 @@ class Batch:
         self._on_desk = self.settings, np.ascontiguousarray(starts), constants, self.samples
         assert all(each.flags.c_contiguous and each.dtype == float for each in self._on_desk)
         stepper.desk[: traffic.WINDOW] = [each.ctypes.data for each in self._on_desk]
-        stepper.desk[traffic.WINDOW :] = window, runs, 0
+        stepper.desk[traffic.WINDOW : traffic.TO] = window, runs, 0
         self._budget, self._steps = 2 + 10**9 // (work + 10**4), 0
         self._events: dict[int, list[np.ndarray]] = defaultdict(list)
         self._forgotten = -np.inf
@@ -131,7 +131,7 @@ class Batch:
         if elapsed > 2 * _SLICE_SECONDS:
             self._budget = 1 + int(self._budget * _SLICE_SECONDS / elapsed)
         elif elapsed < _SLICE_SECONDS / 2 and not self.paused():
-            self._budget = min(2 * self._budget, _STEPS_BETWEEN_LOOKS)
+            self._budget = min(2 * max(self._budget, steps), _STEPS_BETWEEN_LOOKS)
         return True
 
     def _warn_if_crawling(self, steps: int) -> None:

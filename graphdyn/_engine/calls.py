@@ -86,6 +86,7 @@ class OverNodes(NamedTuple):
     per_grain: int
     reach: int = 0  # how many grains away it reads, round the ends too
     ends_stage: bool = False  # whether the next loop that reads so far needs what this one writes
+    block: int = 1  # it is quickest on a multiple of so many iterations
 
 
 class Call:

@@ -1,6 +1,6 @@
 """Writing formulas as kernels. This is the only code that is compiled for each model."""
 
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -17,17 +17,28 @@ _HEADER = """\
 from math import inf, nan
 from graphdyn._engine.kernels import elementary, lanes
 from graphdyn._engine.kernels.lanes import add_at, as_number, fma, invert, negate, pick, splat, where, zero
-from graphdyn._engine.kernels.lanes import WIDTH, flat
+from graphdyn._engine.kernels.lanes import WIDTH, flat, inlined
 """
 
 
-class Gather(NamedTuple):
-    """How a loop finds some sums over edges itself: the lines that do it, and the arguments they need."""
+def indented(lines: Iterable[str]) -> list[str]:
+    """Return the lines one level deeper."""
+    return [f"    {line}" for line in lines]
 
-    sums: Mapping[Symbol, Symbol]  # each total, with the feature that it adds up
-    arguments: str
-    before: list[str]
-    within: list[str]
+
+def over_vectors(body: list[str]) -> list[str]:
+    """Return the plain loop that does a body for each vector, `i`."""
+    return ["for i in range(first, last):", *indented(body)]
+
+
+class Gather(NamedTuple):
+    """How a loop finds some sums over edges itself."""
+
+    found: Set[Symbol] = frozenset()  # the totals, and any features, which then need no buffer
+    read: Set[Symbol] = frozenset()
+    arguments: str = ""
+    loop: Callable[[list[str]], list[str]] = over_vectors  # it sets what is found, ahead of the body
+    definitions: Sequence[str] = ()  # the lines of the functions that it calls
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +56,7 @@ class _Loop:
     def __init__(self, leading: str, formulas: Iterable[Expr], *before: str) -> None:
         self._leading, self._before = leading, [*before]
         self._read: set[Symbol] = set().union(*(each.free_symbols for each in formulas))
-        self._gather = Gather({}, "", [], [])
+        self._gather = Gather()
         self._writer = Writer()
         self._outputs: dict[Symbol, None] = {}  # in order, and each once
         self._slopes: dict[Symbol, str] = {}
@@ -81,7 +92,6 @@ class _Loop:
     def gather(self, gather: Gather) -> None:
         """Find some sums in the loop, in place of reading them."""
         self._leading += f", {gather.arguments}"
-        self._before += gather.before
         self._gather = gather
 
     def store_after_stage(self, formulas: Mapping[Symbol, Expr]) -> None:
@@ -95,20 +105,20 @@ class _Loop:
 
     def finish(self, uniform: Set[Symbol], read: Callable[[Symbol], str] = "{}[i]".format) -> Generated:
         """Return the kernel. Uniform symbols are read once, and the others by `read` in the loop."""
-        sums = self._gather.sums
-        inputs = tuple(sorted({*self._read, *sums, *sums.values()}, key=str))
+        gather = self._gather
+        inputs = tuple(sorted((self._read - gather.found) | gather.read, key=str))
         names = ", ".join([self._leading, *map(str, inputs), *map(str, self._outputs)])
 
         once = [f"{x}_ = pick({x}, 0)" for x in inputs if x in uniform] + self._before
-        loads = [f"{x}_ = {read(x)}" for x in inputs if x in self._read and x not in {*uniform, *sums}]
-        loop = self._gather.within + loads + self._writer.lines + self._results
+        loads = [f"{x}_ = {read(x)}" for x in inputs if x in self._read and x not in uniform]
 
         @cache
         def source(form: Form | None) -> str:
             before, within = ([], []) if form is None else form.lines(self._slopes)
-            lines = (f"    {line}" for line in loop + within + self._after_stage)
-            body = "\n    ".join([*once, *before, "for i in range(first, last):", *lines])
-            return f"{_HEADER}def kernel({names}):\n    {body}\n"
+            loop = gather.loop(loads + self._writer.lines + self._results + within + self._after_stage)
+            return _HEADER + "\n".join(
+                [*gather.definitions, f"def kernel({names}):", *indented(once + before + loop), ""]
+            )
 
         return Generated(source, inputs, tuple(self._outputs))
 

@@ -96,12 +96,10 @@ class Edges:
             arcs if isinstance(wiring.owners, slice) else wiring.owners[arcs],
         )
 
-    def sum_calls(
-        self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray], part: Layout | None = None
-    ) -> list[Call]:
-        """Return the calls that sum each feature over the edges into each node, or into a `part` of them."""
+    def sum_calls(self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray]) -> list[Call]:
+        """Return the calls that sum each feature over the edges into each node."""
         if self._wiring.listed and not self._wiring.switches:
-            return self._fixed_calls(totals, features, part or self._layout) if totals else []
+            return self._fixed_calls(totals, features) if totals else []
         pairs = zip(totals, features, strict=True)
         return [call for total, x in pairs for call in (self._sum_call(total, x), *self._gain_calls(total))]
 
@@ -151,10 +149,8 @@ class Edges:
             return Call(sums.sum_masked, *buffers, wiring.nodes, *edges, size, wiring.ways == 1 or None)
         return Call(sums.sum_all_but, *buffers, wiring.members, *wiring.absent, size)
 
-    def _fixed_calls(
-        self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray], layout: Layout
-    ) -> list[Call]:
-        width = 1 if self._own else self._lanes
+    def _fixed_calls(self, totals: Sequence[np.ndarray], features: Sequence[np.ndarray]) -> list[Call]:
+        layout, width = self._layout, 1 if self._own else self._lanes
         loop, nodes = OverNodes(layout.grains, 1, layout.reach), self._problem.nodes * self._lanes // width
         todo = [
             (total.reshape(-1, width), x.reshape(-1, width))

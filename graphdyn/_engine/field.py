@@ -2,24 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 from sympy import Symbol
 
 from .._system.equations import TIME, Link
-from .calls import GRAIN, Call, OverNodes, round_up, staggered, vectors
+from .calls import GRAIN, Call, OverNodes, vectors
 from .codegen import Generated
 from .edges import Edges
+from .features import Features
 from .forms import Form, Stage
 from .gathering import Gathering
 from .history import History
 from .kernels import control as c
-from .kernels import stepping, sums
+from .kernels import sums
 from .kernels.lanes import WIDTH
 from .kernels.noise import draw_noise
-from .layout import Layout
+from .memory import Memory
 from .own_graphs import OwnGraphs
 from .plan import LayerPlan, Sum
 from .problem import Problem
@@ -28,9 +28,7 @@ from .problem import Problem
 class Field:
     """The buffers and calls that turn a state into slopes. `own` has the layers that differ by lane.
 
-    Node variables and per-node constants are `blocks` vectors apart. The `rows` node variables are
-    followed by the links' variables, and the whole state takes `size`. Each row of `segments` gives the
-    first vector and the count of nodes or arcs of one variable, and then of each constant.
+    Its `rows` node variables, the links' and the constants lie as in `Memory`.
 
     `on_load` must be run when a lane gets a new run, `on_switch` when it reaches a switch, `on_step`
     once a step is planned, and `slope_calls` for each evaluation.
@@ -45,25 +43,22 @@ class Field:
         gathering: Gathering | None = None,
     ) -> None:
         self.problem, self._own, self._gathering = problem, own, gathering
-        self.lanes, plan, system, counts = lanes, problem.plan, problem.system, problem.counts
-        self._nodes = OverNodes(self._blocks_for(problem.nodes), GRAIN * lanes // WIDTH)
-        self.rows, self.blocks = len(system.model.variables), staggered(self._nodes.iterations)
-        firsts = np.cumsum([0, *[self.blocks] * self.rows, *map(self._blocks_for, counts[self.rows :])])
-        self.size = round_up(int(firsts[-1]), stepping.UNROLL)
-        self.is_large = lanes == 1 and problem.is_large
+        self.lanes, plan, system = lanes, problem.plan, problem.system
+        self.memory = memory = Memory(problem, lanes, gathering.margin if gathering else 0)
+        self.blocks, self.size, self.segments = memory.blocks, memory.size, memory.segments
+        self._nodes = OverNodes(memory.blocks_for(problem.nodes), GRAIN * lanes // WIDTH)
+        self.rows, firsts = len(system.model.variables), self.segments[:, 0]
         self.control = vectors(c.ROWS + len(problem.settings))
-        self.fields = vectors(self.size + len(plan.fields) * self.blocks)
+        self.fields = memory.states(rows=len(plan.fields))
         self.state = self.fields[: self.size]
-        constants = [(self.size + k * self.blocks, problem.nodes) for k in range(len(plan.fields))]
-        self.segments = np.array([*zip(firsts, counts, strict=False), *constants], np.int64)
 
-        self.buffers: dict[Symbol, np.ndarray] = defaultdict(partial(vectors, self.blocks))
+        self.buffers: dict[Symbol, np.ndarray] = defaultdict(memory.row)
         self.buffers[TIME] = self.control[c.STAGE_TIME :]
         for row, symbol in enumerate(plan.scalars, problem.first_scalar_row):
             self.buffers[symbol] = self.control[row:]
         link_variables = [symbol for link in system.equations.links for symbol in link.variables]
         self._link_firsts = dict(zip(link_variables, firsts[self.rows :], strict=False))
-        self.buffers |= {x: self.fields[first:] for x, (first, _) in zip(plan.fields, constants, strict=True)}
+        self.buffers |= {x: self.fields[self.size + k * self.blocks :] for k, x in enumerate(plan.fields)}
 
         delayed = sorted({row for layer in plan.layers for _, row in layer.past})
         self.history = History(self.control, delayed, self.blocks, lanes) if delayed else None
@@ -88,22 +83,27 @@ class Field:
             ]
         self._inputs: dict[tuple[int, ...], list[Call]] = {}
         self.needs_two_states = gathering is not None and gathering.needs_two_states
+        self._features = gathering.features if gathering else Features.APART
         # A kernel that makes the next stage's features reads one set of them, and writes the other.
-        made = plan.feature_formulas if gathering and gathering.makes_features else {}
-        self._feature_sets = [{x: vectors(self.blocks, zeroed=False) for x in made} for _ in range(2)]
+        made = plan.feature_formulas if self._features is Features.AHEAD else {}
+        self._feature_sets = [{x: memory.row(zeroed=False) for x in made} for _ in range(2)]
+
+    @property
+    def work(self) -> int:
+        """About how many numbers and edges a stage goes through. A stencil's edges cost next to nothing."""
+        gathered = self._gathering.position if self._gathering else None
+        others = (wiring for k, wiring in enumerate(self.problem.wirings) if k != gathered)
+        return sum(self.problem.counts) + sum(x.capacity for x in others if x.listed or x.switches)
 
     def load_graphs(self, problems: Sequence[Problem]) -> bool:
         """Give each lane its problem's own graphs, and return whether they fit."""
         return all(graphs.load(problems) for graphs in self._own.values())
 
-    def _blocks_for(self, count: int) -> int:
-        return round_up(count * self.lanes, WIDTH) // WIDTH
-
     def slope_calls(self, state: np.ndarray, slope: np.ndarray, stage: Stage, turn: int = 0) -> list[Call]:
         """Return the calls that find the slopes at `state` and take a stage, which may store them in `slope`.
 
-        `turn` counts the stages just before this one, of which each led to the next. The caller must keep
-        `state` for as long as the field, which knows it by its identity.
+        `turn` counts the stages just before this one, of which each led to the next. `state` must come from
+        the field's `memory`, and be kept for as long as the field, which knows it by its identity.
         """
         plan, step, calls = self.problem.plan, self.control[c.H :], []
         turn = turn if self._feature_sets[0] else 0
@@ -133,7 +133,7 @@ class Field:
             return self._node_call(self.problem.plan.slopes, outputs, form, step, *stage)
         kernel, shared = gathering.kernel, gathering.shared
         inputs = [self.buffers[x].ravel() if x in shared else self.buffers[x] for x in kernel.inputs]
-        loop = self._nodes._replace(reach=gathering.rest.reach if gathering.rest else 0, ends_stage=True)
+        loop = self._nodes._replace(reach=gathering.reach, ends_stage=True, block=gathering.block)
         leading = loop, self.blocks, step.ravel() if self.lanes == 1 else step, *stage
         return Call(kernel.source(form), *leading, *gathering.arguments, *inputs, *outputs)
 
@@ -143,21 +143,18 @@ class Field:
     def _input_calls(self, state: np.ndarray, has_features: bool) -> list[Call]:
         """Return the calls that find every node's inputs from the variables in `buffers`."""
         features, gathering, calls = self.problem.plan.features, self._gathering, self._recall_calls(state)
-        if features and not has_features:
+        if features and not has_features and self._features is not Features.AFRESH:
             calls.append(self._node_call(features, [self.buffers[symbol] for symbol in features.outputs]))
         for position, (link, layer, edges) in enumerate(self._by_layer()):
             if layer.kernel and not link.variables:
                 calls += edges.kernel_calls(layer.kernel, self.buffers)
-            varying = [each for each in layer.sums if each.varies]
             if not gathering or position != gathering.position:
-                calls += self._sum_calls(edges, varying)
-            elif gathering.rest:
-                calls += self._sum_calls(edges, varying, gathering.rest)
+                calls += self._sum_calls(edges, [each for each in layer.sums if each.varies])
         return calls
 
-    def _sum_calls(self, edges: Edges, wanted: Sequence[Sum], part: Layout | None = None) -> list[Call]:
+    def _sum_calls(self, edges: Edges, wanted: Sequence[Sum]) -> list[Call]:
         totals, features = [self.buffers[x.total] for x in wanted], [self.buffers[x.feature] for x in wanted]
-        return edges.sum_calls(totals, features, part)
+        return edges.sum_calls(totals, features)
 
     def _recall_calls(self, state: np.ndarray) -> list[Call]:
         problem, calls = self.problem, []
@@ -167,7 +164,7 @@ class Field:
                 if isinstance(delay, float):
                     calls.append(self.history.recall_nodes(row, self.buffers[symbol], self.clock(position)))
                 else:
-                    out = self.buffers.setdefault(symbol, vectors(self._blocks_for(len(delay))))
+                    out = self.buffers.setdefault(symbol, vectors(self.memory.blocks_for(len(delay))))
                     sources = problem.wirings[position].ends()[0]
                     calls.append(
                         self.history.recall_arcs(row, out, state[row * self.blocks :], sources, delay)
@@ -176,7 +173,7 @@ class Field:
 
     def throughout(self, kernel: Callable[..., None], *states: np.ndarray) -> list[Call]:
         """Return the calls that take a kernel through whole states; by variable, if they can be tiled."""
-        if not self.is_large or len(self.problem.counts) > self.rows:
+        if not self.memory.is_large or len(self.problem.counts) > self.rows:
             return [Call(kernel, range(self.size), self.control, *states)]
         firsts = range(0, self.rows * self.blocks, self.blocks)
         return [Call(kernel, self._nodes, self.control, *(x[first:] for x in states)) for first in firsts]

@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from sympy import Symbol
 
-from .._system import functions as f
-from .codegen import Gather, Generated, slope_kernel
-from .layout import Layout
+from .codegen import Gather, Generated, over_vectors, slope_kernel
+from .features import Features, choose_features
+from .lattice import Stencil
 from .plan import Plan
 from .problem import Problem
+from .stencils import by_stencil
 
 _MOST_NODES = 256  # beyond this, the processor cannot learn where each node's arcs end
-_MOST_TAPS = 12
+_ROWS_AT_ONCE, _MOST_TAPS_IN_ROWS = 3, 12  # more of either, and the windows do not fit in the registers
 
 
 class Gathering(NamedTuple):
@@ -29,9 +30,11 @@ class Gathering(NamedTuple):
     kernel: Generated
     arguments: tuple[Any, ...]
     shared: Set[Symbol]  # the scalars that it takes as plain numbers
-    needs_two_states: bool  # whether variables are summed, which it must then not overwrite
-    rest: Layout | None = None  # of the nodes whose sums it still takes from their buffers
-    makes_features: bool = False  # whether its outputs are the features of the next stage
+    needs_two_states: bool  # whether variables are read at other nodes, which it must then not overwrite
+    features: Features = Features.APART
+    reach: int = 0  # how many grains away it reads
+    margin: int = 0  # vectors that it may read beyond the nodes, in any buffer
+    block: int = 1  # it is quickest on a multiple of so many vectors
 
 
 def _by_row(sums: Mapping[Symbol, Symbol], weighted: bool) -> Gather:
@@ -49,22 +52,12 @@ def _by_row(sums: Mapping[Symbol, Symbol], weighted: bool) -> Gather:
     lines += ["end = starts[i + 1]", "if arc < end:"]
     lines += ["    while arc + 1 < end:", *adding(8, ["arc", "arc + 1"]), "        arc += 2"]
     lines += ["    if arc < end:", *adding(8, ["arc"]), "        arc += 1"]
-    return Gather(sums, "starts, ends, gains", ["arc = starts[first]"], lines)
-
-
-def _by_stencil(sums: Mapping[Symbol, Symbol], adjoining: tuple[bool, ...]) -> Gather:
-    """Return the code that goes through a `Lattice`. A tap next to the last needs no register."""
-    lines = ["odd = irregular[i]", *(f"{total}_ = splat(0.0)" for total in sums), "if odd != 255:"]
-    for total, x in sums.items():
-        lines += [
-            f"    {total}_ = fma(lanes.load_from(flat({x}), i * WIDTH + shift{k}), gain{k}, {total}_)"
-            for k in range(len(adjoining))
-        ]
-    lines += ["if odd != 0:", "    is_odd = (splat(odd) >> lanes.lane_numbers()) & 1 == 1"]
-    lines += [f"    {total}_ = where(is_odd, {total}[i], {total}_)" for total in sums]
-    shifts = (f"shift{k - 1} + 1" if adjoins else f"shifts[{k}]" for k, adjoins in enumerate(adjoining))
-    before = [f"shift{k}, gain{k} = {shift}, gains[{k}]" for k, shift in enumerate(shifts)]
-    return Gather(sums, "irregular, shifts, gains", before, lines)
+    return Gather(
+        found=sums.keys(),
+        read={*sums.values()},
+        arguments="starts, ends, gains",
+        loop=lambda body: ["arc = starts[first]", *over_vectors(lines + body)],
+    )
 
 
 def _varying_sums(plan: Plan, position: int) -> dict[Symbol, Symbol]:
@@ -78,25 +71,19 @@ def _row_kernel(plan: Plan, position: int, weighted: bool) -> Generated:
 
 
 @lru_cache(maxsize=256)
-def _stencil_kernel(
-    plan: Plan, position: int, adjoining: tuple[bool, ...], makes_features: bool
-) -> Generated:
-    gather = _by_stencil(_varying_sums(plan, position), adjoining)
-    following = plan.feature_formulas if makes_features else None
+def _stencil_kernel(plan: Plan, position: int, stencil: Stencil, rows: int, features: Features) -> Generated:
+    afresh = plan.feature_formulas if features is Features.AFRESH else {}
+    gather = by_stencil(_varying_sums(plan, position), afresh, plan.uniform, stencil, rows)
+    following = plan.feature_formulas if features is Features.AHEAD else None
     return slope_kernel(plan.slope_formulas, plan.uniform, gather, following)
 
 
-def _has_cheap_features(problem: Problem) -> bool:
-    """Return whether the features follow from a node's state alone, and cost less than a pass would."""
-    plan = problem.plan
-    known, formulas = {*plan.variables, *plan.scalars, *plan.fields}, plan.feature_formulas.values()
-    functions = [each for formula in formulas for each in formula.atoms(f.Function)]
-    return (
-        bool(formulas)
-        and not problem.system.tangents  # their copies of the state take turns with the features' buffers
-        and all(formula.free_symbols <= known for formula in formulas)
-        and all(isinstance(each, (f.where, *f.KINKED)) for each in functions)
-    )
+def _rows_at_once(plan: Plan, position: int, stencil: Stencil) -> int:
+    """Return how many rows of a grid share their windows. Each is another copy of the model's code."""
+    taps = stencil.taps
+    is_flat_grid = any(tap.row for tap in taps) and not any(tap.plane for tap in taps)
+    is_small = len(plan.variables) == len(_varying_sums(plan, position)) == 1
+    return _ROWS_AT_ONCE if is_flat_grid and is_small and len(taps) <= _MOST_TAPS_IN_ROWS else 1
 
 
 def choose_gathering(
@@ -115,11 +102,20 @@ def choose_gathering(
             rows = layout.in_order
             kernel = _row_kernel(plan, k, rows.gains is not None)
             return Gathering(k, kernel, rows, shared, sums_variables)
-        if (lattice := layout.lattice) and 0 < len(lattice.shifts) <= _MOST_TAPS:
-            makes_features = _has_cheap_features(problem)
-            adjoining = False, *(np.diff(lattice.shifts) == 1).tolist()
-            kernel = _stencil_kernel(plan, k, adjoining, makes_features)
-            return Gathering(k, kernel, lattice[:3], shared, sums_variables, lattice.rest, makes_features)
+        if lattice := layout.lattice:
+            stencil = lattice.stencil
+            at_once, features = _rows_at_once(plan, k, stencil), choose_features(problem, k, stencil)
+            return Gathering(
+                k,
+                _stencil_kernel(plan, k, stencil, at_once, features),
+                (lattice.gains, lattice.stride, lattice.origins, *lattice.terms),
+                shared,
+                sums_variables or features is Features.AFRESH,
+                features,
+                layout.reach,
+                lattice.margin,
+                at_once * lattice.stride if at_once > 1 else 1,
+            )
     return None
 
 

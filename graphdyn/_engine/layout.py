@@ -1,6 +1,6 @@
 """Ordering a fixed layer's arcs for the kernels that sum over them. No order changes a sum's rounding."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import scipy.sparse
 from .calls import GRAIN
 from .kernels.lanes import WIDTH
 from .kernels.sums import GROUP, LOOK_AHEAD
+from .lattice import Lattice, find_lattice
 
 _CACHED_GRAINS = 2**16 // GRAIN  # an arc that spans no more finds its source in the cache
 
@@ -22,15 +23,6 @@ class Rows(NamedTuple):
     gains: np.ndarray | None
 
 
-class Lattice(NamedTuple):
-    """The stencil that most nodes have: the shifts from a node to its sources, and their gains."""
-
-    irregular: np.ndarray  # a bit for each node that has other arcs, and so a byte for each vector
-    shifts: np.ndarray
-    gains: np.ndarray
-    rest: "Layout"  # of those nodes
-
-
 @dataclass(frozen=True, eq=False)
 class Layout:
     """The last arguments of `sums.sum_stencils` and, for all other nodes, of `sums.sum_fixed`."""
@@ -41,6 +33,7 @@ class Layout:
     grains: int
     reach: int  # how many grains the longest arc spans, going round the ends if that is shorter
     arcs_in_rows: int
+    lattice: Lattice | None = None  # the same arcs, for a slope kernel that sums them itself
 
     @cached_property
     def in_order(self) -> Rows:
@@ -57,37 +50,12 @@ class Layout:
         ends = np.where(arcs < 0, -1, sources[arcs] * WIDTH)
         return Rows(starts, ends, None if weights is None else np.append(weights, 0)[arcs])
 
-    @cached_property
-    def lattice(self) -> Lattice | None:
-        """The stencil of the middle run, if most nodes have it."""
-        if not self.stencils:
-            return None
-        grains, table, offsets, weights = self.stencils
-        runs = table.reshape(-1, 4)
-        firsts, counts, begins, ends = runs.T
-        middle = np.searchsorted(np.cumsum(counts), counts.sum() // 2)
-        shifts, gains = (each[begins[middle] : ends[middle]] for each in (offsets, weights))
-        # A vector reads through the stencil in all its lanes, which must stay within the nodes.
-        fits = firsts + shifts.min(initial=0) >= WIDTH
-        fits &= firsts + counts + shifts.max(initial=0) + WIDTH <= self.nodes
-        alike = np.flatnonzero(fits & (ends - begins == len(shifts)))
-        taps = begins[alike, None] + np.arange(len(shifts))
-        alike = alike[((offsets[taps] == shifts) & (weights[taps] == gains)).all(axis=1)]
-        if 2 * counts[alike].sum() < self.nodes:
-            return None
-        edges = np.column_stack([firsts[alike], (firsts + counts)[alike]]).ravel()
-        lengths = np.diff(edges, prepend=0, append=self.grains * GRAIN)
-        irregular = np.packbits((np.arange(len(lengths)) % 2 == 0).repeat(lengths), bitorder="little")
-        others = grains - np.searchsorted(alike, grains), np.delete(runs, alike, axis=0).ravel()
-        return Lattice(irregular, shifts, gains, replace(self, stencils=(*others, offsets, weights)))
 
-
-def _stencil_runs(matrix: scipy.sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """Return the first rows and the counts of long runs, in which each row is the last one shifted by 1."""
+def _following(matrix: scipy.sparse.csr_array) -> np.ndarray:
+    """Return whether each row is the last one shifted by 1."""
     starts, sources, weights = matrix.indptr, matrix.indices, matrix.data
     degrees = np.diff(starts)
     follows = np.append(False, degrees[1:] == degrees[:-1])
-    follows[::GRAIN] = False
     rows = np.flatnonzero(follows & (degrees > 0))
     for k in range(degrees.max()):  # the rows thin out at once in a graph that is no lattice
         if not len(rows := rows[degrees[rows] > k]):
@@ -95,8 +63,15 @@ def _stencil_runs(matrix: scipy.sparse.csr_array) -> tuple[np.ndarray, np.ndarra
         own, above = starts[rows] + k, starts[rows - 1] + k
         alike = (sources[own] == sources[above] + 1) & (weights[own] == weights[above])
         follows[rows[~alike]], rows = False, rows[alike]
-    firsts = np.flatnonzero(~follows)
-    counts = np.diff(firsts, append=len(degrees))
+    return follows
+
+
+def _stencil_runs(follows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first rows and the counts of long runs of such rows, each within a grain."""
+    is_first = ~follows
+    is_first[::GRAIN] = True
+    firsts = np.flatnonzero(is_first)
+    counts = np.diff(firsts, append=len(follows))
     return firsts[counts >= GROUP * WIDTH], counts[counts >= GROUP * WIDTH]
 
 
@@ -122,9 +97,10 @@ def lay_out(
     data = np.ones(len(sources), bool) if weights is None else weights
     matrix = scipy.sparse.csr_array((data, (targets, sources)), shape=(nodes, nodes))
     matrix.eliminate_zeros()
-    degrees, rows, stencils = np.diff(matrix.indptr), np.arange(nodes), None
+    degrees, rows, stencils, lattice = np.diff(matrix.indptr), np.arange(nodes), None, None
     if with_stencils and nodes >= 2 * GROUP * WIDTH:
-        firsts, counts = _stencil_runs(matrix)
+        follows = _following(matrix)
+        lattice, (firsts, counts) = find_lattice(matrix, follows), _stencil_runs(follows)
         if len(firsts):
             stencils = np.searchsorted(firsts, borders), *_stencils(matrix, firsts, counts)
             covered = np.arange(counts.sum()) + np.repeat(firsts + counts - np.cumsum(counts), counts)
@@ -144,4 +120,4 @@ def lay_out(
         None if weights is None else matrix.data,
         padded[LOOK_AHEAD:] if reach > _CACHED_GRAINS else None,
     )
-    return Layout(stencils, by_row, nodes, grains, reach, matrix.nnz)
+    return Layout(stencils, by_row, nodes, grains, reach, matrix.nnz, lattice)

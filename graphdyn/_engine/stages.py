@@ -21,11 +21,11 @@ class Stages:
 
     def __init__(self, field: Field, method: Method) -> None:
         self._field, self._method, self._pitch = field, method, staggered(field.size)
-        self._all_slopes = vectors(self._pitch * len(method.weights))
+        self._all_slopes = field.memory.states(len(method.weights))
         self.slopes = [self._all_slopes[k * self._pitch :] for k in range(len(method.weights))]
-        self.now = self.slopes[-1] if method.is_chain else vectors(field.size)
+        self.now = self.slopes[-1] if method.is_chain else field.memory.states()
         self.scratch = vectors(field.size, zeroed=False)
-        self._other = vectors(field.size) if field.needs_two_states else self.now
+        self._other = field.memory.states() if field.needs_two_states and not method.is_chain else self.now
         self._rows = [weights for _, weights in method.stages] + [method.weights] * (not method.last_is_first)
 
         dense = np.array(method.dense, float)
@@ -53,18 +53,19 @@ class Stages:
             calls.append(self._combine(self._summed(self.scratch, self._zeros, method.error)))
         return calls
 
-    def in_place(self, counts: Sequence[int]) -> list[list[Call]]:
-        """Return the calls of one step, and of each even count of them, that end in `state`."""
+    @cached_property
+    def _steps_in_place(self) -> tuple[list[Call], ...]:
+        """The calls of a first step, an even one and a later odd one, and those that end an odd count."""
         field, stages = self._field, len(self._rows)
         halfway = self._other if field.needs_two_states and stages == 1 else field.state
         there, back = self._states(field.state, halfway), self._states(halfway, field.state)
-        hop = first = self._step(there)
-        if halfway is not field.state:
-            hop = first + field.throughout(stepping.copy, field.state, halfway)
-        if not counts:
-            return [hop]
-        second, third = self._step(back, turn=stages), self._step(there, turn=2 * stages)
-        return [hop, *(first + second + (third + second) * (count // 2 - 1) for count in counts)]
+        ending = [] if halfway is field.state else field.throughout(stepping.copy, field.state, halfway)
+        return self._step(there), self._step(back, turn=stages), self._step(there, turn=2 * stages), ending
+
+    def in_place(self, count: int) -> list[Call]:
+        """Return the calls of some steps that end in `state`."""
+        first, even, odd, ending = self._steps_in_place
+        return first + (even + odd) * ((count - 1) // 2) + (ending if count % 2 else even)
 
     def _states(self, start: np.ndarray, result: np.ndarray) -> list[np.ndarray]:
         """Return a buffer for the state at each stage, and then the result."""

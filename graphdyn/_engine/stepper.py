@@ -17,8 +17,8 @@ from .team import Team
 from .watching import Watcher
 
 _LEAP_STEPS = 32, 8
-_LARGE_LEAP_STAGES = 64, 32, 16, 8, 4  # a longer leap keeps more of its passes in the cache
-_MOST_LEAP_WORK = 2**26  # stages times numbers, which take under a second, for the sake of Ctrl-C
+_MOST_LEAP_STAGES = 128  # in a large run, where a longer leap keeps more of its passes in the cache
+_MOST_LEAP_WORK = 2**27  # stages times `Field.work`, which take under a second, for the sake of Ctrl-C
 
 
 class Stepper:
@@ -32,7 +32,10 @@ class Stepper:
         self.desk = np.zeros(traffic.DESK_SIZE, np.int64)
         self.remaining = np.zeros(1, np.int64)  # steps in this slice; a kernel that needs Python sets it to 0
         problem, stages = field.problem, self._stages
-        self._team = Team(threads, problem.nodes, self._node_bytes()) if field.is_large else None
+        self._team = Team(threads, problem.nodes, self._node_bytes()) if field.memory.is_large else None
+        copying = [Call(traffic.copy_pieces, range(traffic.PIECES), self.desk)] if self._team else []
+        self._traffic = field.control, self.desk, self._program(copying)
+        self._leaps, self._bound_leaps = np.zeros((1, 2), np.int64), list[Program]()
         self.watcher = (
             Watcher(field, self.remaining, stages.now, *stages.interpolant) if problem.plan.events else None
         )
@@ -44,17 +47,30 @@ class Stepper:
         kinks = [
             Call(stop_at_kinks, field.control, field.clock(k)) for k, x in delays.items() if np.ndim(x) == 0
         ]
-        switch, load = field.on_switch + kinks + stages.renewal(), [self._refill(), *field.on_load]
+        ways = [self._refill()], field.on_load, field.on_switch + kinks + stages.renewal()
         self._advance = Call(
-            programs.advance, field.control, self.remaining, self._program(load), self._program(switch), step
+            programs.advance, field.control, self.remaining, *map(self._program, ways), step
         ).callable()
 
     def advance(self, steps: int) -> int:
         """Try about this many steps, or fewer if Python is needed, and return how many."""
         self.remaining[0] = steps
-        with self._team.assisting() if self._team else nullcontext():
-            self._advance()
-        return steps - int(self.remaining[0])
+        while True:
+            with self._team.assisting() if self._team else nullcontext():
+                self._advance()
+            if self.remaining[0] or not self._bind_wanted_leap():
+                return steps - int(self.remaining[0])
+
+    def _bind_wanted_leap(self) -> bool:
+        """Bind the leap that a step has stopped for, and return whether there was one."""
+        field, leap = self.field, self._leaps[self._leaps[:, 1].argmin()]
+        if leap[1] >= 0:
+            return False
+        saving = field.throughout(stepping.copy, self._stages.scratch, field.state)
+        program = self._program(saving + self._stages.in_place(int(leap[0])) + self._spotting(field.state))
+        self._bound_leaps.append(program)
+        self.remaining[0], leap[1] = -leap[1], program.words.ctypes.data
+        return True
 
     def _node_bytes(self) -> int:
         """Return about how much memory a step touches for each node."""
@@ -90,48 +106,34 @@ class Stepper:
         accepting, moving_on = Call(judging.accept_if_finite, field.control, field.lanes), self._moving_on()
         full = [*field.on_step, *stages.calls(), *self._spotting(stages.now), accepting]
         full += self._looking_back() + self._keeping() + moving_on
-        hop, leaps = list[Call](), dict[int, Program]()
+        hop = list[Call]()
         if not (field.history or self.watcher or self._method.last_is_first):
-            is_plain = not (field.on_step or system.equations.uses_time or system.tangents)
-            counts, spotting = self._leap_steps() if is_plain else [], self._spotting(field.state)
-            step, *longer = stages.in_place(counts)
-            hop, saving = (
-                field.on_step + step + spotting,
-                field.throughout(stepping.copy, stages.scratch, field.state),
-            )
-            leaps = {
-                n: self._program(saving + calls + spotting) for n, calls in zip(counts, longer, strict=True)
-            }
-        table = np.array([*(word for n, leap in leaps.items() for word in (n, leap.words.ctypes.data)), 0])
+            hop = field.on_step + stages.in_place(1) + self._spotting(field.state)
+            if not (field.on_step or system.equations.uses_time or system.tangents):
+                self._leaps = np.array([(steps, 0) for steps in (*self._leap_steps(), 0)])
         undo, land = (
             field.throughout(stepping.copy, field.state, stages.scratch),
             [accepting, self._record(field.state), *moving_on],
         )
-        ways = *map(self._program, (full, hop)), table, *map(self._program, (undo, land))
-        choosing = Call(stepping.take_fixed_step, field.control, self.remaining, *ways)
-        choosing.keeps.append(leaps)
-        return Program([choosing])
+        ways = *map(self._program, (full, hop)), self._leaps.ravel(), *map(self._program, (undo, land))
+        return Program([Call(stepping.take_fixed_step, field.control, self.remaining, *ways)])
 
-    def _leap_steps(self) -> list[int]:
+    def _leap_steps(self) -> Sequence[int]:
         if not self._team:
-            return [*_LEAP_STEPS]
-        stages, numbers = len(self._method.weights), sum(self.field.problem.counts)
-        return [
-            x // (2 * stages) * 2
-            for x in _LARGE_LEAP_STAGES
-            if x >= 2 * stages and x * numbers <= _MOST_LEAP_WORK
-        ]
+            return _LEAP_STEPS
+        stages = min(_MOST_LEAP_STAGES, _MOST_LEAP_WORK // self.field.work)
+        return range(stages // len(self._method.weights), 1, -1)
 
     def _refill(self) -> Call:
         field, counts = self.field, self.field.problem.counts
         rows = field.segments.ravel(), len(counts), len(field.segments)
         sizes = sum(counts), field.problem.fields.size, field.lanes
-        return Call(traffic.refill, field.control, self.desk, len(field.control), field.fields, *rows, *sizes)
+        return Call(traffic.refill, *self._traffic, len(field.control), field.fields, *rows, *sizes)
 
     def _record(self, end: np.ndarray) -> Call:
         field, counts = self.field, self.field.problem.counts
         layout = sum(counts), field.segments.ravel(), len(counts), field.lanes
-        return Call(traffic.record, field.control, self.desk, end, *self._between, *layout)
+        return Call(traffic.record, *self._traffic, end, *self._between, *layout)
 
     def _padding(self, values: np.ndarray, keep: bool) -> list[Call]:
         field = self.field

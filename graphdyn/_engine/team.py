@@ -1,5 +1,6 @@
 """Sharing a single large run between threads, in pieces that suit the cache."""
 
+import math
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -36,7 +37,7 @@ class Team:
         self._assist = Call(team.assist, self._board).callable() if threads > 1 else None
         self._made: dict[tuple[tiling.Pass, ...], list[Call]] = {}
         self._grains = -(-nodes // GRAIN)
-        self._most_lag = min(self._grains // (4 * self._threads), _CACHE_BYTES // (GRAIN * node_bytes))
+        self._most_lag = min(self._grains // (3 * self._threads), _CACHE_BYTES // (GRAIN * node_bytes))
 
     def shared(self, calls: Iterable[Call]) -> list[Call]:
         """Return calls that do the same, in tiles and on all the threads where that can be done."""
@@ -61,12 +62,14 @@ class Team:
         program = Program(call for call, _, _ in group)
         copies = program.copies(len(ends))  # the kernels write bounds into them
         addresses = copies.ctypes.data + copies.strides[0] * np.arange(len(ends))
-        tiles = Call(team.run_tiles, program, 0, 0, table, _TILE, lag)
+        block = max(loop.block / loop.per_grain for _, loop, _ in group)
+        tile = math.ceil(math.ceil(_TILE / block) * block)
+        tiles = Call(team.run_tiles, program, 0, 0, table, tile, lag)
         tiles.keeps.append(copies)
         stretches = self._sharing(tiles, addresses, begins, ends)
         if not lag:
             return [stretches]
-        wedge = Call(team.run_wedge, program, 0, 0, table)
+        wedge = Call(team.run_wedge, program, 0, 0, table, tile, lag)
         return [stretches, self._sharing(wedge, addresses, ends, ends % self._grains)]
 
     def _sharing(self, call: Call, *leading: np.ndarray) -> Call:

@@ -16,6 +16,8 @@ from .run import Run
 
 
 def _fill_starts(jobs: Sequence[Job], seeds: np.ndarray) -> np.ndarray:
+    if len(jobs) == 1 and not (jobs[0].network.node.kinds or np.isnan(jobs[0].start.min())):
+        return jobs[0].start[None]  # nothing will be written to it, and a copy of a large one takes time
     starts = np.array([job.start for job in jobs])
     if (missing := np.isnan(starts)).any():
         if jobs[0].network.node.kinds:  # which model a node has may differ from job to job

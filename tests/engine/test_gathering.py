@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphdyn as gd
 import topologies as tp
-from graphdyn._engine import batch, spares
+from graphdyn._engine import batch, lattice, spares
+from graphdyn._engine.features import Features
 
 SHAPE = 131, 259
 CELL = gd.models.cnn_cell(feedback=0.5, bias=np.random.default_rng(0).uniform(-1, 1, np.prod(SHAPE)))
@@ -22,6 +24,27 @@ def chosen(monkeypatch):
     monkeypatch.setattr(spares, "take", lambda key: None)
     monkeypatch.setattr(batch, "choose_gathering", lambda *args: found.append(choose(*args)) or found[-1])
     return found
+
+
+@pytest.fixture(params=[True, False], ids=["sliding", "loading"])
+def slides(request, monkeypatch):
+    """Both ways through a stencil, whichever suits this processor."""
+    monkeypatch.setattr(lattice, "has_wide_registers", lambda: request.param)
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def _leftovers_are_nan(monkeypatch):
+    """Make it show if a kernel uses memory that nothing has written."""
+    empty = np.empty
+
+    def poisoned(*args, **options):
+        array = empty(*args, **options)
+        if array.dtype == np.uint8:
+            array.fill(255)
+        return array
+
+    monkeypatch.setattr(np, "empty", poisoned)
 
 
 def lattice_with_a_flaw():
@@ -47,12 +70,13 @@ def by_numpy(graph, coupling, method, dt, steps):
 @pytest.mark.parametrize("method", ["euler", "heun"])
 @pytest.mark.parametrize("coupling", [SATURATED, DIFFUSIVE], ids=["a feature", "a variable"])
 @pytest.mark.parametrize("make", [lattice_with_a_flaw, lambda: tp.lattice(*SHAPE, periodic=True)])
-def test_leaps_and_hops_on_a_lattice_equal_numpy(make, coupling, method, chosen, monkeypatch):
+def test_leaps_and_hops_on_a_lattice_equal_numpy(make, coupling, method, slides, chosen, monkeypatch):
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 3)
     graph = make()
     network = gd.Network(CELL, gd.Fixed(graph, coupling))
     run = gd.simulate(network, 8.7, dt=0.1, method=method, x0=START, samples=1)
-    assert chosen[0].makes_features == (coupling is SATURATED)
+    stored = Features.APART if coupling is DIFFUSIVE else Features.AHEAD
+    assert chosen[0].features is (Features.AFRESH if slides and coupling is SATURATED else stored)
     np.testing.assert_allclose(run.states[0, :, 0], by_numpy(graph, coupling, method, 0.1, 87), atol=1e-13)
 
 
@@ -66,6 +90,52 @@ def test_gathering_beside_other_layers_changes_no_bit(stepping, chosen, monkeypa
     monkeypatch.setattr(batch, "choose_gathering", lambda *args: None)
     apart = gd.simulate(network, 2.05, x0=START, samples=4, seed=1, **stepping)
     assert gathered.states.tobytes() == apart.states.tobytes()
+
+
+def cube():
+    path = tp.path(34).adjacency()
+    return tp.as_topology(scipy.sparse.kronsum(tp.lattice(12, 90).adjacency(), path).tocsr())
+
+
+@gd.coupling
+def pressed(source, target, *, weight=0.3):
+    return {"x": weight * (np.maximum(source.y, source.level) - source.x)}
+
+
+@gd.model
+def rotor(x, y, *, level=0.0):
+    return -y - x**3, x
+
+
+def template(size, boundary):
+    weights = np.random.default_rng(size).normal(size=(size, size)) / size**2
+    image = np.random.default_rng(0).uniform(-1, 1, (160, 213))
+    return gd.cnn.network(gd.cnn.Template(weights, weights), image, boundary)
+
+
+LATTICES = {
+    "three rows at once, dopri5": (lambda: template(3, "zero-flux"), {"rtol": 1e-4}),
+    "5x5, periodic, Euler": (lambda: template(5, "periodic"), {"method": "euler", "dt": 0.01}),
+    "a cube, ssprk3": (
+        lambda: gd.Network(gd.models.cnn_cell(), gd.Fixed(cube(), SATURATED)),
+        {"method": "ssprk3", "dt": 0.03},
+    ),
+    "a feature with data, and a variable": (
+        lambda: gd.Network(rotor(level=START), gd.Fixed(tp.lattice(*SHAPE), pressed())),
+        {"method": "euler", "dt": 0.01},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LATTICES)
+def test_sliding_along_a_lattice_changes_no_bit(name, chosen, monkeypatch):
+    monkeypatch.setattr(lattice, "has_wide_registers", lambda: True)
+    make, stepping = LATTICES[name]
+    network, options = make(), {"t_end": 1.58, "samples": 4, "seed": 1, **stepping}
+    gathered = gd.simulate(network, **options)
+    assert chosen[0].features is Features.AFRESH
+    monkeypatch.setattr(batch, "choose_gathering", lambda *args: None)
+    assert gathered.states.tobytes() == gd.simulate(network, **options).states.tobytes()
 
 
 def test_a_large_network_of_mostly_lone_nodes():

@@ -1,5 +1,6 @@
 import gc
 import weakref
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -96,6 +97,28 @@ def test_tiled_steps_equal_plain_ones(graphs, coupling, threads, monkeypatch):
     start = np.random.default_rng(1).uniform(-1, 1, len(net.nodes))
     run = gd.simulate(net, 0.55, dt=0.05, x0=start, samples=1)
     np.testing.assert_allclose(run.states[0, :, 0], by_plain_steps(net, start, 0.05, 11), rtol=0, atol=1e-13)
+
+
+@given(st.integers(1, 300), st.integers(1, 5), st.integers(1, 3))
+def test_leaps_of_any_length_end_where_plain_steps_do(steps, samples, threads):
+    """Euler steps of 1/8 on x' = 8 (left neighbour - x) move the values round a ring."""
+    size = 40_003
+    graph = tp.Topology(size, np.arange(size), np.roll(np.arange(size), -1), directed=True)
+    net = gd.Network(gd.model(lambda x: -8 * x), gd.Fixed(graph, linear(strength=8)))
+    start = np.arange(size) % 1009
+    with mock.patch("numba.config.NUMBA_NUM_THREADS", threads):
+        run = gd.simulate(net, steps / 8, dt=1 / 8, method="euler", x0=start, samples=samples)
+    for t, state in zip(run.t, run.states[:, :, 0], strict=True):
+        done, part = divmod(8 * t, 1)
+        expected = (1 - part) * np.roll(start, int(done)) + part * np.roll(start, int(done) + 1)
+        np.testing.assert_allclose(state, expected, rtol=0, atol=1e-9)
+
+
+def test_a_run_keeps_its_start_when_the_caller_overwrites_it():
+    start = np.arange(40_000.0)
+    run = gd.simulate(gd.Network(still, gd.Fixed(tp.ring(40_000), linear)), 0.1, dt=0.1, x0=start, samples=1)
+    start[:] = 0
+    np.testing.assert_array_equal(run.x0["x"], np.arange(40_000))
 
 
 @pytest.mark.parametrize("samples", [1, 3, 1001])

@@ -25,8 +25,9 @@ ATTEMPTS, MARK = range(24, 26)  # free steps tried since the time MARK
 SKEWED = 26  # steps tried since the perturbations were last made orthonormal
 NOISE_KEY, LONGEST_DELAY = range(27, 29)  # given with each run
 LARGEST, NEW_LARGEST = range(29, 31)  # the most that the state has reached, without and with this step
+HOP_UNTIL = 31  # the end of a leap that blew up, before which no other is tried
 
-ROWS = 31
+ROWS = 32
 
 # The clock of a layer that switches or has a delay, counted from its first row.
 TAU, SKIP_SCALE, P_DIGITS, RATE_ON, RATE_OFF, DELAY, KEY = range(7)

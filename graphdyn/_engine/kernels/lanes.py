@@ -8,9 +8,10 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import njit, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
@@ -25,6 +26,11 @@ _ELEMENTS = {"float": ir.DoubleType(), "word": ir.IntType(64), "index": _I32, "f
 _SCALARS = {"float": types.float64, "word": types.uint64, "index": types.int32}
 
 inlined = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def has_wide_registers() -> bool:
+    """Return whether Numba compiles for AVX-512, where a vector takes one register of 32."""
+    return "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 
 class Lanes(types.Type):
@@ -193,6 +199,41 @@ def any_lane(_: Any, flags: Any) -> Any:
     return types.boolean(flags), _lanewise(
         lambda builder, value: builder.icmp_unsigned("!=", builder.bitcast(value, packed), packed(0)), flags
     )
+
+
+@intrinsic
+def flags_of(_: Any, byte: Any) -> Any:
+    """Return a flag for each bit, with the lowest in the first lane."""
+    result = Lanes("flag")
+    return result(types.uint8), lambda _, builder, __, args: builder.bitcast(args[0], result.llvm)
+
+
+@intrinsic(prefer_literal=True)
+def shifted(_: Any, low: Any, high: Any, lane: Any) -> Any:
+    """Return the vector that starts at a constant lane of one, and runs on into the next."""
+    first = lane.literal_value
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if not has_wide_registers():
+            return builder.shuffle_vector(*args[:2], Lanes("index").llvm([first + k for k in range(WIDTH)]))
+        # LLVM would choose a general permutation, with which a step on a lattice takes a third longer on AMD.
+        binding.initialize_native_asmparser()
+        kind = ir.FunctionType(low.llvm, [low.llvm] * 2)
+        return builder.asm(kind, f"valignq $${first}, $1, $2, $0", "=v,v,v", args[:2], side_effect=False)
+
+    return low(low, high, lane), generate
+
+
+@intrinsic
+def rarely(_: Any, condition: Any) -> Any:
+    """Return a condition, and have the registers serve the path on which it is false."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(args[0].type, [args[0].type] * 2)
+        expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+        return builder.call(expect, [args[0], cgutils.false_bit])
+
+    return types.boolean(condition), generate
 
 
 @intrinsic

@@ -25,6 +25,14 @@ def pointer(_: Any, address: Any, element: Any) -> Any:
 
 
 @intrinsic
+def address(_: Any, values: Any, index: Any) -> Any:
+    """Return where `values[index]` is."""
+    return types.int64(values, types.intp), lambda context, builder, _, args: builder.ptrtoint(
+        builder.gep(args[0], [args[1]]), ir.IntType(64)
+    )
+
+
+@intrinsic
 def invoke(_: Any, program: Any, at: Any) -> Any:
     """Make the call that starts at a position in a program."""
 
@@ -48,12 +56,16 @@ def run(program: Numbers) -> None:
         at += program[at + 1]
 
 
-def advance(control: Vectors, remaining: Numbers, refill: Numbers, switch: Numbers, step: Numbers) -> None:
+def advance(
+    control: Vectors, remaining: Numbers, refill: Numbers, load: Numbers, switch: Numbers, step: Numbers
+) -> None:
     """Step until all runs have ended, one pauses or no steps remain of this slice."""
     while remaining[0] > 0:
         remaining[0] -= 1
         if any_lane(control[STATUS] > RUNNING):
             run(refill)
+            if any_lane(control[STATUS] == RUNNING):
+                run(load)
         running = control[STATUS] == RUNNING
         if not any_lane(running) or any_lane(running & (control[RECORDED] >= control[LIMIT])):
             return

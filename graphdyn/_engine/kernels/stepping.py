@@ -47,6 +47,17 @@ def _fixed_step_from(control: Vectors, t: Vector) -> tuple[Vector, Vector, Vecto
     return end, where(absolute(end - t - dt) <= slack, dt, end - t), has_sample
 
 
+@inlined
+def _after_leap(control: Vectors, steps: int) -> tuple[Vector, bool]:
+    """Return where so many steps lead, and whether the last is whole and holds no sample but at its end."""
+    t, dt, running = control[c.T], control[c.DT], control[c.STATUS] == c.RUNNING
+    if any_lane(running & (minimum(control[c.BARRIER], control[c.NEXT_SAMPLE]) - t < dt * (steps - 0.5))):
+        return t, False
+    last = fma(place_on_grid(control, t)[0] + (steps - 1.0), dt, control[c.ANCHOR])
+    far, h, has_sample = _fixed_step_from(control, last)
+    return far, not any_lane(running & (has_sample | (h != dt)))
+
+
 def take_fixed_step(
     control: Vectors,
     remaining: Numbers,
@@ -61,7 +72,8 @@ def take_fixed_step(
     The three ways give the same bits. A `hop`, if there is one, overwrites the state, so it cannot
     interpolate a sample or be taken back. A leap is several hops with nothing to do between them; if it
     blows up, it is undone, so that a hop finds when. Both end with `land`. `leaps` holds the steps and the
-    address of each, longest first, then 0.
+    address of each, longest first, then 0. An address is 0 until the leap is needed. It then becomes
+    minus the steps that remain, for Python to bind the leap and go on.
     """
     t, dt, running = control[c.T], control[c.DT], control[c.STATUS] == c.RUNNING
     end, h, has_sample = _fixed_step_from(control, t)
@@ -69,22 +81,25 @@ def take_fixed_step(
     if hop[0] == 0 or any_lane(running & has_sample):
         run(full)
         return
-    room, at = minimum(control[c.BARRIER], control[c.NEXT_SAMPLE]) - t, 0
-    while leaps[at] != 0 and any_lane(running & ((h != dt) | (room < dt * (leaps[at] - 0.5)))):
+    at, far, is_clear = 0, t, False
+    must_hop = any_lane(running & ((h != dt) | (t < control[c.HOP_UNTIL])))
+    while leaps[at] != 0 and not (is_clear or must_hop):
+        far, is_clear = _after_leap(control, leaps[at])
         at += 2
-    if leaps[at] != 0:
-        last = fma(place_on_grid(control, t)[0] + (leaps[at] - 1.0), dt, control[c.ANCHOR])
-        far, h, has_sample = _fixed_step_from(control, last)
-        if not any_lane(running & (has_sample | (h != dt))):
-            run(pointer(leaps[at + 1], "int64"))
-            remaining[0] -= leaps[at] - 1
-            if any_lane(running & (control[c.ERROR] > 0.0)):
-                control[c.ERROR] = splat(0.0)
-                run(undo)
-            else:
-                control[c.T_NEXT] = far
-                run(land)
-                return
+    if is_clear:
+        steps, leap = leaps[at - 2], leaps[at - 1]
+        if leap == 0:
+            leaps[at - 1], remaining[0] = -1 - remaining[0], 0
+            return
+        run(pointer(leap, "int64"))
+        remaining[0] -= steps - 1
+        if not any_lane(running & (control[c.ERROR] > 0.0)):
+            control[c.T_NEXT] = far
+            run(land)
+            return
+        control[c.HOP_UNTIL] = where(control[c.ERROR] > 0.0, far, 0.0)
+        control[c.ERROR] = splat(0.0)
+        run(undo)
     run(hop)
     run(land)
 

@@ -99,10 +99,13 @@ def run_tiles(program: Numbers, begin: int, end: int, table: Numbers, tile: int,
             at, row = at + program[at + 1], row + 3
 
 
-def run_wedge(program: Numbers, before: int, after: int, table: Numbers) -> None:
-    """Make the calls where `run_tiles` stopped short: `before` one grain, and from another on."""
-    at = row = 0
-    while program[at] != 0:
-        _call_between(program, at, table, row, before - table[row], before)
-        _call_between(program, at, table, row, after, after + table[row])
-        at, row = at + program[at + 1], row + 3
+def run_wedge(program: Numbers, before: int, after: int, table: Numbers, tile: int, deepest: int) -> None:
+    """Make the calls, in tiles, where `run_tiles` stopped short: `before` a grain, and from another on."""
+    for front in range(0, 2 * deepest, tile):
+        at = row = 0
+        while program[at] != 0:
+            lag = table[row]
+            first, last = front - lag, min(front + tile - lag, lag)
+            _call_between(program, at, table, row, before + first, before + min(last, 0))
+            _call_between(program, at, table, row, after + max(first, 0), after + last)
+            at, row = at + program[at + 1], row + 3

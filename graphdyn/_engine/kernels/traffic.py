@@ -14,25 +14,51 @@ from .lanes import (
     inlined,
     invert,
     lane_of,
-    load_from,
     splat,
     where,
 )
-from .programs import pointer, run
+from .programs import address, pointer, run
 
 # The desk says where the present batch keeps its arrays, so that a stepper can serve one after another.
 SETTINGS, STARTS, CONSTANTS, SAMPLES, WINDOW, RUNS, NEXT_RUN = range(7)
-DESK_SIZE = 7
+TO, FROM, COUNT = range(7, 10)  # the row that `copy_pieces` is to copy
+DESK_SIZE = 10
+PIECES = 16
+
+
+def copy_pieces(first: int, last: int, desk: Numbers) -> None:
+    """Copy some of the `PIECES` of a large run's row, so that threads share the wait for memory."""
+    copy, original = pointer(desk[TO], "float64"), pointer(desk[FROM], "float64")
+    for k in range(desk[COUNT] * first // PIECES, desk[COUNT] * last // PIECES):
+        copy[k] = original[k]
+
+
+@inlined
+def _copy_by(copier: Numbers, desk: Numbers, copy: int, original: int, count: int) -> int:
+    """Copy numbers from one address to another, if there is a program for it, and return how many."""
+    if copier[0] == 0:
+        return 0
+    desk[TO], desk[FROM], desk[COUNT] = copy, original, count
+    run(copier)
+    return count
 
 
 @inlined
 def _copy_out(
-    out: Numbers, at: int, source: Vectors, segments: Numbers, rows: int, lane: int, lanes: int
+    desk: Numbers,
+    copier: Numbers,
+    at: int,
+    source: Vectors,
+    segments: Numbers,
+    rows: int,
+    lane: int,
+    lanes: int,
 ) -> None:
-    numbers = flat(source)
+    out, numbers = pointer(desk[SAMPLES], "float64"), flat(source)
     for row in range(rows):
         first, count = segments[2 * row] * WIDTH + lane, segments[2 * row + 1]
-        for k in range(count):
+        done = _copy_by(copier, desk, address(out, at), address(numbers, first), count)
+        for k in range(done, count):
             out[at + k] = numbers[first + k * lanes]
         at += count
 
@@ -55,6 +81,7 @@ def rise_of(control: Vectors, state: Vectors, slopes: Vectors, offset: int, i: i
 def refill(
     control: Vectors,
     desk: Numbers,
+    copier: Numbers,
     setting_rows: int,
     fields: Vectors,
     segments: Numbers,
@@ -84,15 +111,15 @@ def refill(
             for row in range(setting_rows):
                 cells[row * WIDTH + column] = settings[new * setting_rows + row]
             cells[c.STATUS * WIDTH + column] = status
+        if lanes == 1 and status == c.IDLE:
+            return
         data, at = pointer(desk[STARTS], "float64"), new * state_size
         for row in range(rows):
             if row == state_rows:
                 data, at = pointer(desk[CONSTANTS], "float64"), new * constant_size
             first, count = segments[2 * row] * WIDTH + lane, segments[2 * row + 1]
-            whole = count // WIDTH if lanes == 1 else 0  # vectors, which need no spreading
-            for k in range(whole):
-                fields[segments[2 * row] + k] = load_from(data, at + k * WIDTH)
-            for k in range(whole * WIDTH, (count * lanes + WIDTH - 1) // WIDTH * WIDTH // lanes):
+            done = _copy_by(copier, desk, address(numbers, first), address(data, at), count)
+            for k in range(done, (count * lanes + WIDTH - 1) // WIDTH * WIDTH // lanes):
                 numbers[first + k * lanes] = data[at + min(k, count - 1)]
             at += count
 
@@ -100,6 +127,7 @@ def refill(
 def record(
     control: Vectors,
     desk: Numbers,
+    copier: Numbers,
     now: Vectors,
     between: Vectors,
     interpolate: Numbers,
@@ -132,7 +160,7 @@ def record(
             if lane_of(as_number(due), lane) > 0.0:
                 source = between if lane_of(as_number(inside), lane) > 0.0 else now
                 at = int(lane_of(slots, lane)) * sample_size
-                _copy_out(pointer(desk[SAMPLES], "float64"), at, source, segments, rows, lane, lanes)
+                _copy_out(desk, copier, at, source, segments, rows, lane, lanes)
         recorded = control[c.RECORDED] + as_number(due)
         left = control[c.SAMPLES] - recorded
         inner = recorded * control[c.SPACING] + control[c.FIRST_SAMPLE]
