@@ -1,5 +1,6 @@
 """Image templates."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -11,11 +12,19 @@ from ._harness import Job, Rows, agree, case, compare, figure, peak_megabytes, t
 from ._systems import end, picture, uniform
 from .peers import images, then
 
-# template: image, method, dt, steps. The first has four links a cell and the second eight.
-STEPPED = {
-    "hole_filling": (picture, "euler", 1.0, 200),
-    "halftone": (lambda side: uniform((side, side)), "rk4", 0.25, 25),
-}
+
+def _grey(side: int) -> np.ndarray:
+    return uniform((side, side))
+
+
+CALLS = 6  # on a virtual machine, touching fresh memory slows some calls by half
+# Template, image, method, dt and steps. A cell has two, four or eight links.
+STEPPED = [
+    ("connected_components", picture, "euler", 0.1, 200),
+    ("hole_filling", picture, "euler", 1.0, 200),
+    ("halftone", _grey, "euler", 0.1, 200),
+    ("halftone", _grey, "rk4", 0.25, 25),
+]
 
 
 def _stepped(name: str, image: np.ndarray, method: str, dt: float, steps: int) -> Job:
@@ -23,20 +32,30 @@ def _stepped(name: str, image: np.ndarray, method: str, dt: float, steps: int) -
     return then(job, lambda x: x.reshape(image.shape))
 
 
+def _beside_loops(name: str, image: np.ndarray, stepping: Sequence, targets: dict[str, float | None]) -> Rows:
+    """Yield a row for each peer, and return graphdyn's seconds."""
+    loops = images.loops(gd.cnn.templates[name], image, gd.cnn.start(name, image), *stepping)
+    ours, *theirs = timed(_stepped(name, image, *stepping), *map(loops.get, targets), calls=CALLS)
+    for (peer, target), timing in zip(targets.items(), theirs, strict=True):
+        agree(ours, {peer: timing}, 1e-9)
+        work = f"`{name}`, {len(image)}×{len(image)}, {stepping[2]} `{stepping[0]}` steps"
+        yield versus(work, ours, {peer: timing}, faster=target)
+    return ours.seconds
+
+
 @case
 def steps() -> Rows:
-    for name, (draw, *stepping) in STEPPED.items():
-        image = draw(1024)
-        loops = images.loops(gd.cnn.templates[name], image, gd.cnn.start(name, image), *stepping)
-        ours, *theirs = timed(_stepped(name, image, *stepping), *loops.values())
-        for (peer, target), timing in zip({"NumPy": 3, "JAX": 2}.items(), theirs, strict=True):
-            agree(ours, {peer: timing}, 1e-9)
-            work = f"`{name}`, 1024×1024, {stepping[2]} `{stepping[0]}` steps"
-            yield versus(work, ours, {peer: timing}, faster=target)
-        (small,) = timed(_stepped(name, draw(512), *stepping))
-        yield figure(
-            "its time a pixel, over that on 512×512", ours.seconds / small.seconds / 4, "×", at_most=1.5
-        )
+    for name, draw, *stepping in STEPPED:
+        seconds = yield from _beside_loops(name, draw(1024), stepping, {"NumPy": 3, "JAX": 2})
+        (small,) = timed(_stepped(name, draw(512), *stepping), calls=CALLS)
+        yield figure("its time a pixel, over that on 512×512", seconds / small.seconds / 4, "×", at_most=1.5)
+
+
+@case
+def worst_steps() -> Rows:
+    """A run so short that setting it up shows, and rows that are no whole number of vectors."""
+    yield from _beside_loops("connected_components", picture(1024), ("euler", 0.1, 50), {"JAX": None})
+    yield from _beside_loops("halftone", _grey(1021), ("euler", 0.1, 200), {"JAX": None})
 
 
 @case

@@ -7,9 +7,9 @@ from sympy import Pow, count_ops
 
 from .._system import functions as f
 from .._system.equations import on_node
-from .lattice import Stencil
 from .plan import Plan
 from .problem import Problem
+from .taps import Stencil
 
 _MOST_OPERATIONS_AFRESH = 6
 

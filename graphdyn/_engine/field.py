@@ -24,6 +24,8 @@ from .own_graphs import OwnGraphs
 from .plan import LayerPlan, Sum
 from .problem import Problem
 
+_OPERATIONS_PER_EDGE = 16
+
 
 class Field:
     """The buffers and calls that turn a state into slopes. `own` has the layers that differ by lane.
@@ -90,10 +92,13 @@ class Field:
 
     @property
     def work(self) -> int:
-        """About how many numbers and edges a stage goes through. A stencil's edges cost next to nothing."""
-        gathered = self._gathering.position if self._gathering else None
-        others = (wiring for k, wiring in enumerate(self.problem.wirings) if k != gathered)
-        return sum(self.problem.counts) + sum(x.capacity for x in others if x.listed or x.switches)
+        """About how many operations a stage takes. An edge counts for several, unless a stencil has it."""
+        problem, gathered = self.problem, self._gathering.position if self._gathering else None
+        work = problem.plan.operations * problem.nodes + sum(problem.counts)
+        for k, wiring in enumerate(problem.wirings):
+            if wiring.listed or wiring.switches:
+                work += wiring.capacity * (1 if k == gathered else _OPERATIONS_PER_EDGE)
+        return work
 
     def load_graphs(self, problems: Sequence[Problem]) -> bool:
         """Give each lane its problem's own graphs, and return whether they fit."""

@@ -14,13 +14,17 @@ from sympy import Symbol
 
 from .codegen import Gather, Generated, over_vectors, slope_kernel
 from .features import Features, choose_features
-from .lattice import Stencil
+from .kernels.lanes import WIDTH, has_wide_registers
+from .layout import Layout
 from .plan import Plan
 from .problem import Problem
 from .stencils import by_stencil
+from .taps import Stencil, place, row_length
 
 _MOST_NODES = 256  # beyond this, the processor cannot learn where each node's arcs end
 _ROWS_AT_ONCE, _MOST_TAPS_IN_ROWS = 3, 12  # more of either, and the windows do not fit in the registers
+_MOST_OPERATIONS_SLIDING = 32  # beside more arithmetic than this, the loads hardly count
+_LEAST_NODES_FOR_ANY_WIDTH = 2**19  # a sliding loop is compiled for each width modulo a vector
 
 
 class Gathering(NamedTuple):
@@ -78,12 +82,42 @@ def _stencil_kernel(plan: Plan, position: int, stencil: Stencil, rows: int, feat
     return slope_kernel(plan.slope_formulas, plan.uniform, gather, following)
 
 
-def _rows_at_once(plan: Plan, position: int, stencil: Stencil) -> int:
+def _slides(problem: Problem, position: int, shifts: np.ndarray) -> bool:
+    """Return whether a loop that slides gains enough to be worth its compiling."""
+    plan = problem.plan
+    return (
+        has_wide_registers()
+        and len(plan.variables) == len(_varying_sums(plan, position)) == 1
+        and plan.operations <= _MOST_OPERATIONS_SLIDING
+        and (problem.nodes >= _LEAST_NODES_FOR_ANY_WIDTH or row_length(shifts) % WIDTH == 0)
+    )
+
+
+def _rows_at_once(stencil: Stencil) -> int:
     """Return how many rows of a grid share their windows. Each is another copy of the model's code."""
     taps = stencil.taps
     is_flat_grid = any(tap.row for tap in taps) and not any(tap.plane for tap in taps)
-    is_small = len(plan.variables) == len(_varying_sums(plan, position)) == 1
-    return _ROWS_AT_ONCE if is_flat_grid and is_small and len(taps) <= _MOST_TAPS_IN_ROWS else 1
+    return _ROWS_AT_ONCE if is_flat_grid and len(taps) <= _MOST_TAPS_IN_ROWS else 1
+
+
+def _on_lattice(
+    problem: Problem, position: int, layout: Layout, shared: Set[Symbol], sums_variables: bool
+) -> Gathering:
+    assert layout.lattice is not None
+    shifts, gains, terms = layout.lattice
+    stencil, stride, origins = placing = place(shifts, _slides(problem, position, shifts))
+    rows, features = _rows_at_once(stencil), choose_features(problem, position, stencil)
+    return Gathering(
+        position,
+        _stencil_kernel(problem.plan, position, stencil, rows, features),
+        (gains, stride, origins, *terms),
+        shared,
+        sums_variables or features is Features.AFRESH,
+        features,
+        layout.reach,
+        placing.margin,
+        rows * stride if rows > 1 else 1,
+    )
 
 
 def choose_gathering(
@@ -102,20 +136,8 @@ def choose_gathering(
             rows = layout.in_order
             kernel = _row_kernel(plan, k, rows.gains is not None)
             return Gathering(k, kernel, rows, shared, sums_variables)
-        if lattice := layout.lattice:
-            stencil = lattice.stencil
-            at_once, features = _rows_at_once(plan, k, stencil), choose_features(problem, k, stencil)
-            return Gathering(
-                k,
-                _stencil_kernel(plan, k, stencil, at_once, features),
-                (lattice.gains, lattice.stride, lattice.origins, *lattice.terms),
-                shared,
-                sums_variables or features is Features.AFRESH,
-                features,
-                layout.reach,
-                lattice.margin,
-                at_once * lattice.stride if at_once > 1 else 1,
-            )
+        if layout.lattice:
+            return _on_lattice(problem, k, layout, shared, sums_variables)
     return None
 
 

@@ -6,28 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from .kernels.lanes import WIDTH, has_wide_registers
+from .kernels.lanes import WIDTH
 
-_LEAST_NODES = 2**11
+_LEAST_NODES = 2**11  # fewer seldom make a large run, which alone has a use for a lattice
 _MOST_TAPS = 50
 _POLLED = np.arange(1, 32) * 0.618034 % 1  # fractions of the nodes, spread so as to follow no grid
-_MOST_COLUMNS, _MOST_ROWS = 12, 3  # how far from its plane's origin a tap may be
-_LEAST_STRIDE = 8  # vectors; shorter rows do not repay the start of a loop
-
-
-class Tap(NamedTuple):
-    """Where a source is: `row` strides and `column` nodes from the origin of a plane."""
-
-    plane: int
-    row: int
-    column: int
-
-
-class Stencil(NamedTuple):
-    """What a kernel is compiled for. On a grid all taps are in one plane, whose origin is the node itself."""
-
-    taps: tuple[Tap, ...]
-    slides: bool  # whether there are registers enough to keep the sources in
 
 
 class Terms(NamedTuple):
@@ -41,42 +24,11 @@ class Terms(NamedTuple):
 
 
 class Lattice(NamedTuple):
-    """A layer's arcs as a stencil and its exceptions."""
+    """A layer's arcs: the shifts from most nodes to their sources, their gains, and the exceptions."""
 
-    stencil: Stencil
+    shifts: np.ndarray
     gains: np.ndarray
-    stride: int  # the whole number of vectors that is nearest to a row of the grid, or else 0
-    origins: np.ndarray  # of the planes, as shifts
     terms: Terms
-
-    @property
-    def margin(self) -> int:
-        """How many vectors beyond the nodes a loop may read through the stencil, at either end."""
-        rows = max(abs(tap.row) for tap in self.stencil.taps)
-        return rows * self.stride + (int(np.abs(self.origins).max()) + _MOST_COLUMNS) // WIDTH + 2
-
-
-def _stride(shifts: np.ndarray) -> int:
-    distances = np.abs(shifts)
-    far = distances[distances > _MOST_COLUMNS]
-    stride = round(np.median(far[far <= far.min() + _MOST_COLUMNS]) / WIDTH) if len(far) else 0
-    return stride if stride >= _LEAST_STRIDE else 0
-
-
-def _taps(shifts: np.ndarray, stride: int) -> tuple[tuple[Tap, ...], np.ndarray]:
-    """Return each shift's tap, and the origins of as few planes as they need."""
-    origins, taps = [0], []
-    for shift in shifts.tolist():
-        for plane, origin in enumerate(origins):
-            row = round((shift - origin) / (stride * WIDTH)) if stride else 0
-            column = shift - origin - row * stride * WIDTH
-            if abs(row) <= _MOST_ROWS and abs(column) <= _MOST_COLUMNS:
-                taps.append(Tap(plane, row, column))
-                break
-        else:
-            taps.append(Tap(len(origins), 0, 0))
-            origins.append(shift)
-    return tuple(taps), np.array(origins)
 
 
 def _terms(matrix: scipy.sparse.csr_array, irregular: np.ndarray) -> Terms:
@@ -123,9 +75,5 @@ def find_lattice(matrix: scipy.sparse.csr_array, follows: np.ndarray) -> Lattice
     regular = len(irregular) - np.count_nonzero(irregular)
     if 2 * regular < len(irregular) or 2 * regular * WIDTH * len(shifts) < matrix.nnz:
         return None
-    terms, slides = _terms(matrix, irregular), has_wide_registers()
-    if len(terms.shifts) > len(irregular) * len(shifts):
-        return None
-    stride = _stride(shifts) if slides else 0  # without one, the taps are alike on grids of any width
-    taps, origins = _taps(shifts, stride)
-    return Lattice(Stencil(taps, slides), gains, stride, origins, terms)
+    terms = _terms(matrix, irregular)
+    return Lattice(shifts, gains, terms) if len(terms.shifts) <= len(irregular) * len(shifts) else None

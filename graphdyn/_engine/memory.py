@@ -9,7 +9,7 @@ from .problem import Problem
 
 
 class Memory:
-    """The layout of a state, in vectors. Every buffer has a `margin` at both ends, for a stencil to read.
+    """The layout of a state, in vectors. Its buffers have a `margin` at both ends, for a stencil to read.
 
     Node variables and per-node constants are `blocks` apart. The node variables are followed by the links'
     variables, and the whole state takes `size`. Each row of `segments` gives the first vector and the count
@@ -50,5 +50,5 @@ class Memory:
 
     def _with_margins(self, count: int, zeroed: bool) -> np.ndarray:
         whole, end = vectors(count + 2 * self._margin, zeroed=zeroed), self._margin + count
-        whole[: self._margin] = whole[end:] = 0
+        whole[: self._margin] = whole[end:] = 0  # never used, but subnormal leftovers would be slow
         return whole[self._margin : end]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sympy import Add, Mul, Pow, S, Symbol, ordered, sift
+from sympy import Add, Mul, Pow, S, Symbol, count_ops, ordered, sift
 
 from .._system import functions as f
 from .._system.equations import TIME, Equations, Link, at_source, on_node
@@ -21,6 +21,8 @@ from .codegen import Generated, edge_kernel, node_kernel, slope_kernel
 
 WEIGHT = Symbol("weight")
 GATE = Symbol("gate")  # an arc's present weight in each run, where a switching layer is evaluated in full
+
+_SERIES_OPERATIONS = 20  # about what a function such as sin or exp costs
 
 
 class Traits(NamedTuple):
@@ -71,6 +73,14 @@ class Plan:
     def uniform(self) -> set[Symbol]:
         """The symbols that are the same at all nodes."""
         return {TIME, *self.scalars}
+
+    @cached_property
+    def operations(self) -> int:
+        """About how much arithmetic a node's features and slopes take."""
+        formulas = [*self.feature_formulas.values(), *self.slope_formulas.values()]
+        functions = set().union(*(each.atoms(f.Function) for each in formulas))
+        series = sum(not isinstance(each, (f.where, *f.KINKED)) for each in functions)
+        return int(count_ops(formulas)) + _SERIES_OPERATIONS * series
 
     @cached_property
     def features(self) -> Generated | None:

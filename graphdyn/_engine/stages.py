@@ -27,6 +27,7 @@ class Stages:
         self.scratch = vectors(field.size, zeroed=False)
         self._other = field.memory.states() if field.needs_two_states and not method.is_chain else self.now
         self._rows = [weights for _, weights in method.stages] + [method.weights] * (not method.last_is_first)
+        self._steps_in_place: list[list[Call]] = []
 
         dense = np.array(method.dense, float)
         if method.is_chain:  # weigh the stages' distances, which are these sums of the slopes
@@ -53,19 +54,17 @@ class Stages:
             calls.append(self._combine(self._summed(self.scratch, self._zeros, method.error)))
         return calls
 
-    @cached_property
-    def _steps_in_place(self) -> tuple[list[Call], ...]:
-        """The calls of a first step, an even one and a later odd one, and those that end an odd count."""
-        field, stages = self._field, len(self._rows)
-        halfway = self._other if field.needs_two_states and stages == 1 else field.state
-        there, back = self._states(field.state, halfway), self._states(halfway, field.state)
-        ending = [] if halfway is field.state else field.throughout(stepping.copy, field.state, halfway)
-        return self._step(there), self._step(back, turn=stages), self._step(there, turn=2 * stages), ending
-
     def in_place(self, count: int) -> list[Call]:
         """Return the calls of some steps that end in `state`."""
-        first, even, odd, ending = self._steps_in_place
-        return first + (even + odd) * ((count - 1) // 2) + (ending if count % 2 else even)
+        field, stages, steps = self._field, len(self._rows), self._steps_in_place
+        halfway = self._other if field.needs_two_states and stages == 1 else field.state
+        ways = (field.state, halfway), (halfway, field.state)
+        for k in range(len(steps), min(count, 3)):  # later ones repeat the second and the third
+            steps.append(self._step(self._states(*ways[k % 2]), turn=k * stages))
+        calls = [call for k in range(count) for call in steps[k and 2 - k % 2]]
+        if count % 2 and halfway is not field.state:
+            calls += field.throughout(stepping.copy, field.state, halfway)
+        return calls
 
     def _states(self, start: np.ndarray, result: np.ndarray) -> list[np.ndarray]:
         """Return a buffer for the state at each stage, and then the result."""

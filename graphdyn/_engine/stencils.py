@@ -17,7 +17,7 @@ from .._system.functions import Expr
 from .arithmetic import Writer
 from .codegen import Gather, indented
 from .kernels.lanes import WIDTH
-from .lattice import Stencil, Tap
+from .taps import Stencil, Tap
 
 _TERMS = "starts, shifts, own_gains, takers"
 

@@ -18,7 +18,7 @@ from .watching import Watcher
 
 _LEAP_STEPS = 32, 8
 _MOST_LEAP_STAGES = 128  # in a large run, where a longer leap keeps more of its passes in the cache
-_MOST_LEAP_WORK = 2**27  # stages times `Field.work`, which take under a second, for the sake of Ctrl-C
+_MOST_LEAP_WORK = 2**32  # stages times `Field.work`, which take under a second, for the sake of Ctrl-C
 
 
 class Stepper:

@@ -18,7 +18,7 @@ _ROUNDING = 2**-48  # of the sum of the sizes of a cell's inputs
 _SATURATED = 1 - 1e-9
 _NUDGE, _MOST_NUDGES = 1e-7, 20
 _STEPS_PER_LOOK, _LOOKS_PER_LEG = 16, 1024
-_LARGE_IMAGE, _EULER_STEPS_PER_LOOK = 2**15, 64  # on so many pixels, a look costs some 40 Euler steps
+_LARGE_IMAGE, _EULER_STEPS_PER_LOOK = 2**15, 64  # on so many pixels, a look costs about as many Euler steps
 _TOLERANCE = 1e-6  # at 1e-5, close races between neighbours were lost
 
 

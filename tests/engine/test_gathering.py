@@ -1,5 +1,7 @@
 """Slope kernels that sum over edges themselves, against NumPy and against the separate passes."""
 
+import math
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 import graphdyn as gd
 import topologies as tp
-from graphdyn._engine import batch, lattice, spares
+from graphdyn._engine import batch, gathering, spares
 from graphdyn._engine.features import Features
 
 SHAPE = 131, 259
@@ -29,7 +31,7 @@ def chosen(monkeypatch):
 @pytest.fixture(params=[True, False], ids=["sliding", "loading"])
 def slides(request, monkeypatch):
     """Both ways through a stencil, whichever suits this processor."""
-    monkeypatch.setattr(lattice, "has_wide_registers", lambda: request.param)
+    monkeypatch.setattr(gathering, "_slides", lambda *args: request.param)
     return request.param
 
 
@@ -129,13 +131,45 @@ LATTICES = {
 
 @pytest.mark.parametrize("name", LATTICES)
 def test_sliding_along_a_lattice_changes_no_bit(name, chosen, monkeypatch):
-    monkeypatch.setattr(lattice, "has_wide_registers", lambda: True)
+    monkeypatch.setattr(gathering, "_slides", lambda *args: True)
     make, stepping = LATTICES[name]
     network, options = make(), {"t_end": 1.58, "samples": 4, "seed": 1, **stepping}
     gathered = gd.simulate(network, **options)
     assert chosen[0].features is Features.AFRESH
     monkeypatch.setattr(batch, "choose_gathering", lambda *args: None)
     assert gathered.states.tobytes() == gd.simulate(network, **options).states.tobytes()
+
+
+def test_a_stencil_reads_only_memory_that_was_allocated(slides, monkeypatch):
+    bound, field_class = [], batch.Field
+    monkeypatch.setattr(batch, "Field", lambda *args: bound.append(field_class(*args)) or bound[-1])
+    network = gd.Network(CELL, gd.Fixed(tp.lattice(*SHAPE), SATURATED))
+    gd.simulate(network, 0.2, dt=0.1, method="euler", samples=1)
+    (field,), farthest = bound, 64 * math.ceil(SHAPE[1] / 8)  # bytes in a row, as whole vectors
+    for buffer in field.fields, field.memory.row(), field.memory.states():
+        (begin, end), (first, last) = map(np.lib.array_utils.byte_bounds, (buffer.base, buffer))
+        assert first - begin >= farthest <= end - last
+        ends = np.concatenate(
+            [buffer.base[: first - begin][-farthest:], buffer.base[last - begin :][:farthest]]
+        )
+        assert not ends.any()
+
+
+def test_leftovers_between_variables_are_not_taken_for_a_blow_up():
+    @gd.coupling(start={"k": 1.0})
+    def fading(source, target, k):
+        return {"x": 0.0, "k": -k}
+
+    network = gd.Network(CELL, gd.Fixed(tp.path(1004), fading), nodes=range(len(START)))
+    run = gd.simulate(network, 0.25, dt=0.125, method="euler", x0=START, samples=4)
+    assert (run["k"].iloc[-1] == 0.875**2).all()
+
+
+def test_grids_of_a_middling_size_share_a_kernel_whatever_their_width(chosen):
+    for width in (201, 202, 205):
+        network = gd.Network(gd.models.cnn_cell(), gd.Fixed(tp.lattice(200, width), SATURATED))
+        gd.simulate(network, 0.1, dt=0.1, method="euler", samples=1)
+    assert len({each.kernel for each in chosen}) == 1
 
 
 def test_a_large_network_of_mostly_lone_nodes():

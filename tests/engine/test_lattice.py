@@ -1,7 +1,5 @@
 """Finding a graph's stencil, checked by building the graph back from it."""
 
-from unittest import mock
-
 import numpy as np
 import pytest
 import scipy.sparse
@@ -10,21 +8,24 @@ from hypothesis import strategies as st
 
 import topologies as tp
 from graphdyn._engine.layout import lay_out
+from graphdyn._engine.taps import place
 
 
-def found_in(matrix, slides=True):
+def found_in(matrix):
     arcs = matrix.tocoo()
-    with mock.patch("graphdyn._engine.lattice.has_wide_registers", lambda: slides):
-        return lay_out(matrix.shape[0], arcs.col, arcs.row, arcs.data, with_stencils=True).lattice
+    return lay_out(matrix.shape[0], arcs.col, arcs.row, arcs.data, with_stencils=True).lattice
 
 
-def arcs_of(lattice, nodes):
+def arcs_of(lattice, nodes, slides):
     """Return each arc's target, source and gain, in the order in which a target adds them."""
     irregular, starts, shifts, gains, takers = lattice.terms
-    stencil = [
-        lattice.origins[p] + 8 * row * lattice.stride + column for p, row, column in lattice.stencil.taps
+    (taps, _), stride, origins = placing = place(lattice.shifts, slides)
+    lines = [(origins[plane] + 8 * row * stride, column) for plane, row, column in taps]
+    stencil = [line + column for line, column in lines]
+    whole_vectors = [
+        line + 8 * rounded(column / 8) for line, column in lines for rounded in (np.floor, np.ceil)
     ]
-    assert np.abs(stencil).max() + 8 <= 8 * lattice.margin
+    assert np.abs(whole_vectors).max() <= 8 * placing.margin
     arcs = []
     for node in range(nodes):
         vector, lane = divmod(node, 8)
@@ -54,13 +55,12 @@ def test_a_stencil_and_its_exceptions_are_the_graph_in_order(nodes, shifts, wrap
     )
     matrix.sort_indices()
     arcs = matrix.tocoo()
-    assert arcs_of(found_in(matrix, slides), nodes) == [*zip(arcs.row, arcs.col, arcs.data, strict=True)]
+    assert arcs_of(found_in(matrix), nodes, slides) == [*zip(arcs.row, arcs.col, arcs.data, strict=True)]
 
 
 def test_a_cube_has_the_stencil_of_its_inside():
     cube = scipy.sparse.kronsum(tp.lattice(16, 96).adjacency(), tp.path(16).adjacency())
-    lattice = found_in(cube)
-    assert len(lattice.gains) == 6 and sorted(lattice.origins) == [-16 * 96, 0, 16 * 96]
+    assert found_in(cube).shifts.tolist() == [-16 * 96, -96, -1, 1, 96, 16 * 96]
 
 
 @pytest.mark.parametrize(

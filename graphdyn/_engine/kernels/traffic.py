@@ -111,7 +111,7 @@ def refill(
             for row in range(setting_rows):
                 cells[row * WIDTH + column] = settings[new * setting_rows + row]
             cells[c.STATUS * WIDTH + column] = status
-        if lanes == 1 and status == c.IDLE:
+        if lanes == 1 and status == c.IDLE:  # no step follows, so there is nothing to idle on
             return
         data, at = pointer(desk[STARTS], "float64"), new * state_size
         for row in range(rows):
