@@ -64,6 +64,9 @@ class Template:
     ) -> None:
         if not isinstance(description, str):
             raise InputError(f"description must be text, not {description!r}.")
+        for name, value in {"feedback": feedback, "control": control, "bias": bias}.items():
+            if isinstance(value, bool):
+                raise InputError(f"{name} is a weight, not a switch: give a number in place of {value}.")
         vars(self).update(
             feedback=_weights("feedback", feedback),
             control=_weights("control", control),

@@ -82,6 +82,7 @@ def test_template_file_as_windows_saves_it(tmp_path):
     [
         (b"", "neither feedback nor control"),
         (b"feedback = 0,5", "not TOML.*line 1"),
+        (b"feedback = true", "feedback is a weight, not a switch"),
         (b"feedbak = 1", "Did you mean 'feedback'"),
         (b"feedback = [[1, 2]]", "feedback has shape"),
         ("feedback = 1".encode("utf-16"), "Save it as UTF-8"),
