@@ -24,7 +24,7 @@ def growth(x, *, rate=-1.0, square=0.0):
 
 def test_rows_are_in_grid_order_and_solve_the_equation():
     over = {"rate": {"slow": -1, "fast": -2}, "t_end": [1, 2, 3]}
-    table = gd.sweep(growth, over, trials=2, x0=lambda rng: [rng.random()], measure=END, rtol=1e-10)
+    table = gd.sweep(growth, over, trials=2, x0=lambda rng: [rng.random()], measure=END, rtol=1e-10, seed=1)
     assert list(table) == ["rate", "t_end", "trial", "seed", "status", "end"]
     assert table.iloc[:, :3].to_numpy().tolist() == [*map(list, itertools.product(*over.values(), [0, 1]))]
     starts = [np.random.default_rng(seed).random() for seed in table["seed"]]
