@@ -26,12 +26,11 @@ def _has_cheap_features(problem: Problem) -> bool:
     """Return whether the features follow from a node's state alone, and cost less than a pass would."""
     plan = problem.plan
     known, formulas = {*plan.variables, *plan.scalars, *plan.fields}, plan.feature_formulas.values()
-    functions = [each for formula in formulas for each in formula.atoms(f.Function)]
     return (
         bool(formulas)
         and not problem.system.tangents  # their copies of the state take turns with the features' buffers
         and all(formula.free_symbols <= known for formula in formulas)
-        and all(isinstance(each, (f.where, *f.KINKED)) for each in functions)
+        and not f.slow_calls(formulas)
     )
 
 

@@ -60,7 +60,8 @@ class Field:
             self.buffers[symbol] = self.control[row:]
         link_variables = [symbol for link in system.equations.links for symbol in link.variables]
         self._link_firsts = dict(zip(link_variables, firsts[self.rows :], strict=False))
-        self.buffers |= {x: self.fields[self.size + k * self.blocks :] for k, x in enumerate(plan.fields)}
+        constants = zip(plan.fields, firsts[len(problem.counts) :], strict=True)
+        self.buffers |= {x: self.fields[first:] for x, first in constants}
 
         delayed = sorted({row for layer in plan.layers for _, row in layer.past})
         self.history = History(self.control, delayed, self.blocks, lanes) if delayed else None

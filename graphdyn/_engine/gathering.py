@@ -22,7 +22,6 @@ from .stencils import by_stencil
 from .taps import Stencil, place, row_length
 
 _MOST_NODES = 256  # beyond this, the processor cannot learn where each node's arcs end
-_ROWS_AT_ONCE, _MOST_TAPS_IN_ROWS = 3, 12  # more of either, and the windows do not fit in the registers
 _MOST_OPERATIONS_SLIDING = 32  # beside more arithmetic than this, the loads hardly count
 _LEAST_NODES_FOR_ANY_WIDTH = 2**19  # a sliding loop is compiled for each width modulo a vector
 
@@ -75,9 +74,9 @@ def _row_kernel(plan: Plan, position: int, weighted: bool) -> Generated:
 
 
 @lru_cache(maxsize=256)
-def _stencil_kernel(plan: Plan, position: int, stencil: Stencil, rows: int, features: Features) -> Generated:
+def _stencil_kernel(plan: Plan, position: int, stencil: Stencil, features: Features) -> Generated:
     afresh = plan.feature_formulas if features is Features.AFRESH else {}
-    gather = by_stencil(_varying_sums(plan, position), afresh, plan.uniform, stencil, rows)
+    gather = by_stencil(_varying_sums(plan, position), afresh, plan.uniform, stencil)
     following = plan.feature_formulas if features is Features.AHEAD else None
     return slope_kernel(plan.slope_formulas, plan.uniform, gather, following)
 
@@ -93,23 +92,16 @@ def _slides(problem: Problem, position: int, shifts: np.ndarray) -> bool:
     )
 
 
-def _rows_at_once(stencil: Stencil) -> int:
-    """Return how many rows of a grid share their windows. Each is another copy of the model's code."""
-    taps = stencil.taps
-    is_flat_grid = any(tap.row for tap in taps) and not any(tap.plane for tap in taps)
-    return _ROWS_AT_ONCE if is_flat_grid and len(taps) <= _MOST_TAPS_IN_ROWS else 1
-
-
 def _on_lattice(
     problem: Problem, position: int, layout: Layout, shared: Set[Symbol], sums_variables: bool
 ) -> Gathering:
     assert layout.lattice is not None
     shifts, gains, terms = layout.lattice
     stencil, stride, origins = placing = place(shifts, _slides(problem, position, shifts))
-    rows, features = _rows_at_once(stencil), choose_features(problem, position, stencil)
+    rows, features = stencil.rows_at_once, choose_features(problem, position, stencil)
     return Gathering(
         position,
-        _stencil_kernel(problem.plan, position, stencil, rows, features),
+        _stencil_kernel(problem.plan, position, stencil, features),
         (gains, stride, origins, *terms),
         shared,
         sums_variables or features is Features.AFRESH,

@@ -22,7 +22,7 @@ from .codegen import Generated, edge_kernel, node_kernel, slope_kernel
 WEIGHT = Symbol("weight")
 GATE = Symbol("gate")  # an arc's present weight in each run, where a switching layer is evaluated in full
 
-_SERIES_OPERATIONS = 20  # about what a function such as sin or exp costs
+_SLOW_CALL_OPERATIONS = 20  # about what a function such as sin or exp costs
 
 
 class Traits(NamedTuple):
@@ -78,9 +78,7 @@ class Plan:
     def operations(self) -> int:
         """About how much arithmetic a node's features and slopes take."""
         formulas = [*self.feature_formulas.values(), *self.slope_formulas.values()]
-        functions = set().union(*(each.atoms(f.Function) for each in formulas))
-        series = sum(not isinstance(each, (f.where, *f.KINKED)) for each in functions)
-        return int(count_ops(formulas)) + _SERIES_OPERATIONS * series
+        return int(count_ops(formulas)) + _SLOW_CALL_OPERATIONS * len(f.slow_calls(formulas))
 
     @cached_property
     def features(self) -> Generated | None:

@@ -1,5 +1,6 @@
 """A method's stages as calls, with the buffers for their slopes."""
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -61,7 +62,8 @@ class Stages:
         ways = (field.state, halfway), (halfway, field.state)
         for k in range(len(steps), min(count, 3)):  # later ones repeat the second and the third
             steps.append(self._step(self._states(*ways[k % 2]), turn=k * stages))
-        calls = [call for k in range(count) for call in steps[k and 2 - k % 2]]
+        later = itertools.islice(itertools.cycle(steps[1:]), count - 1)
+        calls = [*itertools.chain(steps[0], *later)]
         if count % 2 and halfway is not field.state:
             calls += field.throughout(stepping.copy, field.state, halfway)
         return calls

@@ -1,9 +1,8 @@
 """Writing the loop that sums over a lattice.
 
-With wide registers it slides along a few rows of the grid at a time. Each line of nodes that they read
-stays in a window of registers, from which the taps to either side are shifted out. So a source is fetched
-about once, and a cheap feature can be evaluated as it enters the window. Narrow registers are too few for
-that, and each tap is a load.
+A sliding loop goes along a few rows of the grid at a time. Each line of nodes that they read stays in a
+window of registers, from which the taps to either side are shifted out. So a source is fetched about once,
+and a cheap feature can be evaluated as it enters the window. The other kind of loop loads each tap.
 """
 
 import itertools
@@ -144,11 +143,10 @@ def by_stencil(
     formulas: Mapping[Symbol, Expr],
     uniform: Set[Symbol],
     stencil: Stencil,
-    rows: int,
 ) -> Gather:
     """Return the code that goes through a `Lattice`. Features that have `formulas` are found from them."""
     summands = [_Summand(total, x, formulas.get(x, x), uniform) for total, x in sums.items()]
-    taps = stencil.taps
+    taps, rows = stencil.taps, stencil.rows_at_once
 
     def loop(body: list[str]) -> list[str]:
         lines = [f"gain{k} = gains[{k}]" for k in range(len(taps))] + ["begin, origin0 = first, 0"]

@@ -8,6 +8,7 @@ import numpy as np
 from .kernels.lanes import WIDTH
 
 _MOST_COLUMNS, _MOST_ROWS = 12, 3  # how far from its plane's origin a tap may be
+_ROWS_AT_ONCE, _MOST_TAPS_IN_ROWS = 3, 12  # more of either, and the windows do not fit in the registers
 _LEAST_ROW = 64  # nodes; shorter rows do not repay the start of a loop
 
 
@@ -24,6 +25,12 @@ class Stencil(NamedTuple):
 
     taps: tuple[Tap, ...]
     slides: bool  # whether it keeps the sources in registers
+
+    @property
+    def rows_at_once(self) -> int:
+        """How many rows of a grid share their windows. Each is another copy of the model's code."""
+        is_flat_grid = any(tap.row for tap in self.taps) and not any(tap.plane for tap in self.taps)
+        return _ROWS_AT_ONCE if is_flat_grid and len(self.taps) <= _MOST_TAPS_IN_ROWS else 1
 
 
 class Placing(NamedTuple):

@@ -37,6 +37,7 @@ class Team:
         self._assist = Call(team.assist, self._board).callable() if threads > 1 else None
         self._made: dict[tuple[tiling.Pass, ...], list[Call]] = {}
         self._grains = -(-nodes // GRAIN)
+        # A stretch loses the lag at both ends, and a third one keeps its two wedges apart.
         self._most_lag = min(self._grains // (3 * self._threads), _CACHE_BYTES // (GRAIN * node_bytes))
 
     def shared(self, calls: Iterable[Call]) -> list[Call]:

@@ -16,9 +16,7 @@ from .run import Run
 
 
 def _fill_starts(jobs: Sequence[Job], seeds: np.ndarray) -> np.ndarray:
-    if len(jobs) == 1 and not (jobs[0].network.node.kinds or np.isnan(jobs[0].start.min())):
-        return jobs[0].start[None]  # nothing will be written to it, and a copy of a large one takes time
-    starts = np.array([job.start for job in jobs])
+    starts = np.array([job.start for job in jobs]) if len(jobs) > 1 else jobs[0].start[None]  # may be large
     if (missing := np.isnan(starts)).any():
         if jobs[0].network.node.kinds:  # which model a node has may differ from job to job
             drawn = np.concatenate(
@@ -26,7 +24,7 @@ def _fill_starts(jobs: Sequence[Job], seeds: np.ndarray) -> np.ndarray:
             )
         else:
             drawn = draw_starts(jobs[0].network._system, seeds)
-        np.copyto(starts, drawn, where=missing)
+        return np.where(missing, drawn, starts)
     return starts
 
 
@@ -70,8 +68,9 @@ class Launch:
         """Return a job's Run from some of its flat samples, the first of which has the number `offset`."""
         job, start = self._jobs[k], self.starts[k] if start is None else start
         nodes, system = samples[:, : start.size].reshape(len(samples), *start.shape), job.network._system
-        if system.model.kinds:
-            nodes[:, system.absent] = start[system.absent] = np.nan
+        if system.absent is not None:
+            nodes[:, system.absent] = np.nan
+            start = np.where(system.absent, np.nan, start)
         network = job.network._unwatched or job.network
         run = Run(network, self._seeds[k], "ok", job.point, job.schedule, nodes, offset, start)
         if job.link_start is not None:

@@ -7,7 +7,7 @@ A comparison is a number, 1 or 0.
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, reduce
 from typing import Any, ClassVar, TypeAlias
 
@@ -82,6 +82,12 @@ where._eval_derivative = lambda self, symbol: choose(  # type: ignore[method-ass
 
 COMPARISONS = (less, less_equal, equal)
 KINKED = (*COMPARISONS, floor, rint, absolute, minimum, maximum)
+
+
+def slow_calls(expressions: Iterable[Expr]) -> set[Expr]:
+    """Return the calls of functions such as sin and exp, which take many instructions."""
+    calls = (call for expression in expressions for call in expression.atoms(Function))
+    return {call for call in calls if not isinstance(call, (where, *KINKED))}
 
 
 def choose(condition: Expr, chosen: Expr, otherwise: Expr) -> Expr:
