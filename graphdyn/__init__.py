@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ._system.parts import Coupling, Model, coupling, model
     from ._system.timed_layers import Markov, Periodic, Scheduled
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Blinking",
