@@ -22,7 +22,8 @@ def pinned(graph: Any, nodes: Iterable[Any], gain: float = 1.0, leader: Hashable
     ----------
     graph : graph-like
     nodes : sequence or mapping
-        The labels of the pinned nodes, or a mapping from each to a factor on its gain.
+        The labels of the pinned nodes, or a mapping from each to a factor on its gain. Its key
+        ``...`` stands for every other node.
     gain : float
         The weight of the leader's edges.
     leader : label
@@ -41,6 +42,8 @@ def pinned(graph: Any, nodes: Iterable[Any], gain: float = 1.0, leader: Hashable
     if not isinstance(gain, numbers.Real):
         raise TopologyError(f"gain must be a number, not {gain!r}. For one each, give nodes as a mapping.")
     nodes = nodes.to_dict() if isinstance(nodes, pd.Series) else nodes
+    if isinstance(nodes, Mapping) and ... in nodes:
+        nodes = dict.fromkeys(graph.nodes, nodes[...]) | {k: x for k, x in nodes.items() if k is not ...}
     labels = list(nodes) if isinstance(nodes, Iterable) and not isinstance(nodes, str) else [nodes]
     factors = np.array(list(nodes.values())) if isinstance(nodes, Mapping) else np.ones(len(labels))
     found = graph.nodes.get_indexer(pd.Index(labels, tupleize_cols=False))

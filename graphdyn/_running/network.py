@@ -12,7 +12,7 @@ from .._engine.evaluator import Evaluator, fastest_rate
 from .._engine.problem import Problem
 from .._errors import InputError
 from .._system.assembly import assemble, averaged
-from .._system.data import positions
+from .._system.data import positions, rows_by_node
 from .._system.events import with_events
 from .._system.layers import Layer
 from .._system.noise import Noise, with_noise
@@ -201,11 +201,8 @@ def state_table(name: str, state: Any, network: Network) -> np.ndarray:
                 column, network.variables, f"a variable of {network.node.name} (a column of {name})"
             )
         table = np.full(shape, np.nan)
-        rows, columns = (
-            positions(name, state.index, network.nodes),
-            positions(name, state.columns, network._columns),
-        )
-        table[np.ix_(rows, columns)] = values
+        rows = rows_by_node(name, state.index, network.nodes)
+        table[np.ix_(rows >= 0, positions(name, state.columns, network._columns))] = values[rows[rows >= 0]]
     elif values.shape == shape or (values.ndim <= 1 and 1 in shape and values.size == max(shape)):
         table = values.reshape(shape)
     else:

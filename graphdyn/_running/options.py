@@ -15,10 +15,11 @@ from .._errors import InputError
 from .._system.layers import Fixed, Layer
 from .._system.noise import as_processes
 from .._system.support import check_supported
+from .._system.timed_layers import Scheduled
 from .network import Network
 from .pasts import history_at, past_of
 from .run import Run
-from .starts import split_start, start_table
+from .starts import check_covers_nodes, split_start, start_table
 
 DEFAULTS: dict[str, Any] = {
     "t_end": None,
@@ -81,6 +82,7 @@ def make_job(network: Network, options: Mapping[str, Any], point: Mapping[str, A
     start = start_table(x0, network)
     if history is not None:
         start = np.where(np.isnan(start), history_at(history, network, 0.0), start)
+    check_covers_nodes(x0, start, network)
     past = past_of(x0, history, network, schedule) if system.delays else None
     return Job(network, schedule, start, stop, point or {}, links, past)
 
@@ -131,6 +133,14 @@ def check_recording_fits(job: Job) -> None:
     """Refuse a job whose samples the machine cannot hold."""
     what = f"Recording {job.schedule.samples:,} samples of {job.state_bytes // 8:,} numbers"
     _checks.fits_in_memory(job.sample_bytes, what, "Ask for fewer samples, or use gd.stream.")
+
+
+def check_meets_contacts(job: Job, x0: Any) -> None:
+    """Refuse a job that misses every contact of a layer, unless it continues a run that had them."""
+    earlier = [x for x in x0.network.layers if isinstance(x, Scheduled)] if isinstance(x0, Run) else []
+    for layer in job.network.layers:
+        if isinstance(layer, Scheduled) and not any(np.array_equal(x.starts, layer.starts) for x in earlier):
+            layer.check_meets(job.schedule.t_start, job.schedule.t_end)
 
 
 def _schedule(network: Network, t_start: float, options: Mapping[str, Any]) -> Schedule:

@@ -10,7 +10,7 @@ from .._engine.team import available_cores
 from .._system.parts import Model
 from .execute import execute, execute_in_parts
 from .network import Network, as_network
-from .options import DEFAULTS, Job, check_recording_fits, make_job
+from .options import DEFAULTS, Job, check_meets_contacts, check_recording_fits, make_job
 from .run import Run
 
 _PART_BYTES, _PART_SAMPLES = 2**23, 256
@@ -19,7 +19,9 @@ _PART_BYTES, _PART_SAMPLES = 2**23, 256
 def _prepare(system: Network | Model, options: Mapping[str, Any], seed: Any) -> tuple[Job, int]:
     if seed is None and isinstance(options["x0"], Run):
         seed = options["x0"].seed
-    return make_job(as_network("system", system), options), _checks.seed(seed)
+    job = make_job(as_network("system", system), options)
+    check_meets_contacts(job, options["x0"])
+    return job, _checks.seed(seed)
 
 
 def simulate(
@@ -54,9 +56,9 @@ def simulate(
         They are interpolated, and never move a step.
     x0 : array_like, DataFrame, mapping or Run, optional
         A node x variable array or DataFrame, a flat array for one variable or one node, or a mapping
-        from variable to a number or per-node data. What is left out is drawn from the seed. A Run is
-        continued from its last sample, with its time, seed and switching; give `dt` and the other
-        options again.
+        from variable to a number or per-node data. A variable that is left out is drawn from the seed.
+        A Run is continued from its last sample, with its time, seed and switching; give `dt` and the
+        other options again.
     dt : float, optional
         A fixed step. Without it, the step is chosen by error control.
     method : {"euler", "heun", "rk4", "ssprk3", "dopri5", "bdf", "radau"}, optional

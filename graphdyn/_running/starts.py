@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import _checks
 from .._errors import InputError
-from .._system.data import check_order_is_plain, frozen, per_arc, per_node
+from .._system.data import check_none_missing, check_order_is_plain, frozen, per_arc, per_node
 from .network import Network, state_table
 from .run import Run
 
@@ -28,7 +28,7 @@ def start_table(x0: Any, network: Network, name: str = "x0") -> np.ndarray:
     if x0 is None or isinstance(x0, Mapping):
         table = np.full((len(variables), len(nodes)), np.nan)
         for variable, value in (x0 or {}).items():
-            if variable not in variables and variable in nodes:
+            if variable not in variables and (variable is ... or variable in nodes):
                 raise InputError(
                     f"{name} goes by variable first, as in {{{variables[0]!r}: {{{variable!r}: ...}}}}."
                 )
@@ -39,6 +39,17 @@ def start_table(x0: Any, network: Network, name: str = "x0") -> np.ndarray:
     if not isinstance(x0, pd.DataFrame):
         check_order_is_plain(name, nodes, "a DataFrame, or a mapping such as {variable: {label: value}}")
     return state_table(name, x0, network)
+
+
+def check_covers_nodes(x0: Any, start: np.ndarray, network: Network) -> None:
+    """Refuse an `x0` that gives a variable for some nodes only. The others would start at random."""
+    if x0 is None or not (gaps := np.isnan(start)).any():
+        return
+    absent = network._system.absent
+    is_given = ~(gaps if absent is None else gaps | absent).all(axis=1)
+    is_given |= [isinstance(x0, Mapping) and name in x0 for name in network.variables]  # even if empty
+    for k in np.flatnonzero(is_given & gaps.any(axis=1)):
+        check_none_missing(f"x0[{network.variables[k]!r}]", network.nodes[gaps[k]])
 
 
 def split_start(x0: Any, network: Network) -> tuple[Any, np.ndarray]:

@@ -170,6 +170,7 @@ def _complement(missing: tp.Topology, weights: np.ndarray) -> tp.Topology:
 
 _MAKERS: dict[str, Callable[..., Any]] = {
     "tuple": lambda items: tuple(items),
+    "ellipsis": lambda: ...,
     "set": lambda items: frozenset(items),
     "bytes": lambda hex: bytes.fromhex(hex),
     "Timestamp": lambda text: pd.Timestamp(text),

@@ -27,6 +27,8 @@ class _Packer(Describer):
         return name
 
     def other(self, value: Any) -> Any:
+        if value is ...:
+            return {"kind": "ellipsis"}
         raise InputError(
             f"This run cannot be saved: a file cannot hold the {type(value).__name__} {reprlib.repr(value)}. "
             "Label the nodes with numbers, text, dates or tuples of those."

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _checks
 from .._errors import InputError
 from .._running.network import Network, as_network
-from .._running.options import DEFAULTS, Job, check_recording_fits, make_job, varied_job
+from .._running.options import DEFAULTS, Job, check_meets_contacts, check_recording_fits, make_job, varied_job
 from .._system.parts import Model
 
 _RESERVED = ("trial", "seed", "status", "reason", "rng")
@@ -95,5 +95,6 @@ class Recipe:
             options |= {"x0": carried, "history": None}
         job = make_job(options["build"], options, point)
         check_recording_fits(job)
+        check_meets_contacts(job, options["x0"])
         self._pattern = job if self._varies_build_alone and carried is None else None
         return job

@@ -10,7 +10,8 @@ from sympy import Symbol
 
 from .. import _checks
 from .._errors import InputError
-from .data import arc_ends, labels_of, per_arc, per_node, positions
+from .data import arc_ends, labels_of, per_arc, per_node, positions, spelled_out
+from .drive import OpenDrive
 from .equations import Equations, at_source, trace
 from .functions import degree
 from .layers import Layer
@@ -26,9 +27,9 @@ def assemble(
     if not isinstance(model, Model):
         if not isinstance(model, Mapping):
             raise InputError(f"node must be a model, not {model!r}: decorate your function with @gd.model.")
-        nodes = list(model) if nodes is None and not layers else nodes
-        model = mix(model)
-    couplings, is_delayed = [], False
+        if nodes is None and not layers:
+            nodes = [label for label in model if label is not ...] or None
+    couplings, is_delayed, is_open = [], False, False
     for layer in layers:
         if not isinstance(layer, Layer):
             raise InputError(
@@ -37,7 +38,13 @@ def assemble(
             )
         couplings.append(layer.coupling)
         is_delayed |= layer.delay is not None
+        is_open |= type(layer) is OpenDrive
+    if is_open:
+        nodes = _matched([layer for layer in layers if type(layer) is not OpenDrive], nodes)[0]
+        layers = [layer.on(nodes) if type(layer) is OpenDrive else layer for layer in layers]
     labels, members = _matched(layers, nodes)
+    if not isinstance(model, Model):
+        model = mix(spelled_out("The mapping of models", model, labels))
     equations = trace(model, couplings)
     system = System(
         model, tuple(layers), labels, equations, _values(model, layers, equations, labels), members

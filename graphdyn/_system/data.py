@@ -69,17 +69,43 @@ def positions(name: str, labels: pd.Index, nodes: pd.Index) -> np.ndarray:
     return found
 
 
+def rows_by_node(name: str, labels: pd.Index, nodes: pd.Index) -> np.ndarray:
+    """Return the row of labelled data that each node takes: its own, else that of `...`, else -1."""
+    rows, others = np.arange(len(labels)), -1
+    if labels.dtype == object and ... in labels:
+        is_named = np.array([label is not ... for label in labels])
+        rows, others, labels = rows[is_named], rows[~is_named][-1], labels[is_named]
+    taken = np.full(len(nodes), others)
+    taken[positions(name, labels, nodes)] = rows
+    return taken
+
+
+def spelled_out(name: str, mapping: Mapping[Any, Any], nodes: pd.Index) -> Mapping[Any, Any]:
+    """Return a mapping by label, with every other node in place of its key `...`."""
+    if ... not in mapping:
+        return mapping
+    values, rows = list(mapping.values()), rows_by_node(name, chosen_labels(mapping), nodes)
+    return {label: values[row] for label, row in zip(nodes, rows, strict=True)}
+
+
+def check_none_missing(name: str, missing: pd.Index) -> None:
+    """Refuse labelled data that has no value for these nodes."""
+    if len(missing):
+        raise InputError(
+            f"{name} has no value for the nodes {_checks.listed(missing)}: give one for every node, or add "
+            "the label ... for all the others, as in {'a': 1, ...: 0}."
+        )
+
+
 def per_node(name: str, value: Any, nodes: pd.Index, *, partial: bool = False) -> float | np.ndarray:
     """Return a `frozen` value as a float or in the nodes' order; with `partial`, gaps are NaN."""
     if isinstance(value, float):
         return value
     if isinstance(value, pd.Series):
-        ordered = np.full(len(nodes), np.nan)
-        ordered[positions(name, value.index, nodes)] = value.to_numpy()
-        if not partial and len(value) < len(nodes):
-            missing = _checks.listed(nodes[np.isnan(ordered)])
-            raise InputError(f"{name} has no value for the nodes {missing}: give one for every node.")
-        return ordered
+        rows = rows_by_node(name, value.index, nodes)
+        if not partial and rows.min() < 0:
+            check_none_missing(name, nodes[rows < 0])
+        return np.append(value.to_numpy(), np.nan)[rows]
     if value.shape != (len(nodes),):
         raise InputError(
             f"{name} has shape {value.shape}, but there are {len(nodes)} nodes. Give one number, "
@@ -145,12 +171,18 @@ def _by_pair(
             f"{name} names {_checks.listed(value.index[value.index.duplicated()])} twice: keep one."
         )
     given = value.to_dict()
+    others = given.pop(..., None)
     if not graph.directed and all(isinstance(pair, tuple) for pair in given):
         given = {pair[::-1]: number for pair, number in given.items()} | given
     pairs = list(zip(graph.nodes[sources], graph.nodes[targets], strict=True))
+    if others is not None and pairs:
+        if strays := given.keys() - set(pairs):  # a mistyped pair would quietly get the others' value
+            listing = _checks.listed(key for key in value.index if key in strays)
+            raise InputError(f"{name} names {listing}, but its keys must be edges, as (source, target).")
+        given = dict.fromkeys(pairs, others) | given
     if missing := [pair for pair in pairs if pair not in given]:
         raise InputError(
             f"{name} has no value for the edges {_checks.listed(missing)}: "
-            "give one for every edge, keyed by (source, target)."
+            "give one for every edge, keyed by (source, target), or add the key ... for all the others."
         )
     return np.array([given[pair] for pair in pairs], dtype=float)

@@ -9,10 +9,23 @@ import topologies as tp
 
 from .. import _checks
 from .._errors import InputError
-from .data import chosen_labels
+from .data import chosen_labels, per_node
 from .equations import call_by_name
 from .layers import Fixed
 from .parts import coupling
+
+
+class OpenDrive(Fixed):
+    """A drive with a factor for every other node, `...`. Only a network can tell which those are."""
+
+    def on(self, nodes: pd.Index) -> Fixed:
+        """Return the drive with a self-loop on each of these nodes."""
+        factors = pd.Series(self.graph.adjacency().diagonal(), self.graph.nodes)
+        return Fixed(_loops(nodes, per_node("drive", factors, nodes)), self.coupling)
+
+
+def _loops(labels: pd.Index, factors: Any) -> tp.Topology:
+    return tp.Topology(labels, range(len(labels)), range(len(labels)), factors, directed=True)
 
 
 def drive(nodes: Iterable[Any] | Mapping[Any, float], inputs: Mapping[str, Any]) -> Fixed:
@@ -21,7 +34,8 @@ def drive(nodes: Iterable[Any] | Mapping[Any, float], inputs: Mapping[str, Any])
     Parameters
     ----------
     nodes : sequence or mapping
-        The labels of the driven nodes, or a mapping from each to a factor on its input.
+        The labels of the driven nodes, or a mapping from each to a factor on its input. Its key
+        ``...`` stands for every other node.
     inputs : mapping
         For each variable or node parameter, what is added to it: a number, or a function whose
         arguments are named ``t`` or after the node's variables and parameters.
@@ -45,5 +59,5 @@ def drive(nodes: Iterable[Any] | Mapping[Any, float], inputs: Mapping[str, Any])
     def drive(source: Any, target: Any, *, t: Any) -> dict[str, Any]:
         return {name: call_by_name(x, target, t) if callable(x) else x for name, x in given.items()}
 
-    loops = range(len(labels))
-    return Fixed(tp.Topology(labels, loops, loops, factors, directed=True), coupling(drive))
+    kind = OpenDrive if isinstance(nodes, Mapping) and ... in nodes else Fixed
+    return kind(_loops(labels, factors), coupling(drive))

@@ -19,13 +19,10 @@ KIND = "model_number"
 def _own_values(name: str, value: Any, labels: list[Any]) -> list[float]:
     if isinstance(value, float):
         return [value] * len(labels)
-    if (
-        not isinstance(value, pd.Series)
-        or (value.index.get_indexer(pd.Index(labels, tupleize_cols=False)) < 0).any()
-    ):
+    by_label = value.to_dict() if isinstance(value, pd.Series) else {}
+    if ... not in by_label and not by_label.keys() >= set(labels):
         raise InputError(f"Among mixed models, {name} must be a number, or a mapping with each of its nodes.")
-    by_label = value.to_dict()
-    return [by_label[label] for label in labels]
+    return [by_label[label if label in by_label else ...] for label in labels]
 
 
 def _shared_angles(kinds: list[Model]) -> tuple[str, ...]:

@@ -53,7 +53,8 @@ class Scheduled(Listing):
     contacts : DataFrame
         The columns ``source``, ``target``, ``start``, ``end`` and optionally ``weight``, as from
         `topologies.read_contacts`. A contact is on during [start, end), in the run's own time.
-        Contacts that overlap add up; one that is listed once each way counts once.
+        Contacts that overlap add up; one that is listed once each way counts once. A run that meets
+        no contact is refused.
     coupling : Coupling
     directed : bool
     delay : float or per-edge data, optional
@@ -96,6 +97,17 @@ class Scheduled(Listing):
     def averaged(self) -> Fixed:
         """Return the fixed layer of mean weights, from the first start to the last end."""
         return self._fixed_at((self.ends - self.starts) / self._span)
+
+    def check_meets(self, t_start: float, t_end: float) -> None:
+        """Refuse a run during which no contact is ever on."""
+        if not ((self.starts < t_end) & (self.ends > t_start)).any():
+            shift = t_start - self.starts[0]
+            raise InputError(
+                f"No contact of the Scheduled layer lies within the run, from t = {t_start:.15g} to "
+                f"{t_end:.15g}: they go from {self.starts[0]:.15g} to {self.ends.max():.15g}. Shift them "
+                f"with contacts[['start', 'end']] {'-' if shift < 0 else '+'}= {abs(shift):.15g}, read them "
+                "with tp.read_contacts(..., from_zero=True), or run for longer."
+            )
 
 
 def _checked_contacts(contacts: Any) -> pd.DataFrame:

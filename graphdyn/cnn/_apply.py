@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _checks
 from .._running.simulate import stream
-from ._images import as_image
+from ._images import Levels, as_image
 from ._library import as_template, templates
 from ._network import cell_bias, network, split_feedback, start
 from ._template import Template
@@ -46,7 +46,7 @@ def _rounding(template: Template) -> float:
 
 
 def _output(x: np.ndarray) -> np.ndarray:
-    return np.where(np.abs(x) >= _SATURATED, np.sign(x), x)
+    return np.where(np.abs(x) >= _SATURATED, np.sign(x), x).view(Levels)
 
 
 def _lone_limits(template: Template, image: np.ndarray, x: np.ndarray) -> np.ndarray:

@@ -115,7 +115,7 @@ def start(template: Template | str, image: Any, initial: Any = None) -> np.ndarr
         initial = (template if initial is None else template.replace(initial=initial)).initial
         if initial == "required":
             raise InputError("This template starts from a second image: give it as initial=.")
-        return image.ravel() if initial == "image" else np.full(image.size, initial)
+        return np.asarray(image).ravel() if initial == "image" else np.full(image.size, initial)
     initial = as_image(initial, "initial")
     if initial.shape != image.shape:
         raise InputError(
@@ -123,4 +123,4 @@ def start(template: Template | str, image: Any, initial: Any = None) -> np.ndarr
                 *initial.shape, *image.shape
             )
         )
-    return initial.ravel()
+    return np.asarray(initial).ravel()

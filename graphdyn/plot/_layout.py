@@ -14,7 +14,7 @@ from topologies._hops import hops_from
 from .. import _checks
 from .._errors import InputError
 from .._running.network import Network
-from .._system.data import check_order_is_plain
+from .._system.data import check_order_is_plain, spelled_out
 from .._system.layers import Blinking
 
 _PIVOTS = 12
@@ -89,6 +89,7 @@ def layout(network: Network, positions: Any) -> np.ndarray:
     if isinstance(positions, pd.DataFrame):
         positions = dict(zip(positions.index, positions.to_numpy(), strict=True))
     if isinstance(positions, Mapping):
+        positions = spelled_out("positions", positions, nodes)
         if lacking := [label for label in nodes if label not in positions]:
             raise InputError(f"positions lacks the nodes {_checks.listed(lacking)}: give (x, y) for each.")
         positions = [positions[label] for label in nodes]

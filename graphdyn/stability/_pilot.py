@@ -12,9 +12,10 @@ from sympy import Symbol
 
 from .._engine.evaluator import fastest_rate
 from .._errors import InputError
+from .._running.execute import execute_in_parts
 from .._running.network import Network, from_system
+from .._running.options import DEFAULTS, make_job
 from .._running.run import Run
-from .._running.simulate import stream
 from .._system.functions import Expr
 from .._system.system import System
 
@@ -42,7 +43,8 @@ def _bounded_states(network: Network, t_end: float, looks: int, x0: Any, seed: i
     """Yield a run's samples. Refuse one that keeps growing and speeding up, before its steps grow tiny."""
     sizes: list[float] = []
     box = np.abs(network.node.start).max()
-    for part in stream(network, t_end, samples=looks, chunk=1, x0=x0, seed=seed):
+    job = make_job(network, DEFAULTS | {"t_end": t_end, "samples": looks, "x0": x0})
+    for part in execute_in_parts(job, seed, 1):  # `stream` would refuse to end before a first contact
         sizes.append(np.abs(part._samples).max())
         if (
             len(sizes) > 2  # the first rise may be the way to a distant attractor

@@ -75,6 +75,8 @@ def cells_of(values: Any, graph: Any) -> Cells:
     if graph is not None:
         local = local_graph(graph)
     elif isinstance(given, pd.Series):
+        if ... in given.index:
+            raise InputError("values has the key ... for every other cell: give graph= to say which.")
         local = tp.Topology(given.index, *tp.path(len(given)).edge_arrays())
     else:
         local = local_graph(given.shape)

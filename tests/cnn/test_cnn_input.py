@@ -26,9 +26,44 @@ def test_black_is_one(image):
     assert as_image(image).tolist() == [[1, -1]]
 
 
-def test_a_mask_of_integers_draws_a_warning():
-    with pytest.warns(UserWarning, match="astype"):
-        as_image(np.uint8(DOT))
+@pytest.mark.parametrize("kind", [np.uint8, int, float])
+def test_a_mask_of_numbers_is_refused(kind):
+    for mask in DOT.astype(kind), DOT.astype(kind).tolist():
+        with pytest.raises(gd.InputError, match="For a mask"):
+            as_image(mask)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+@pytest.mark.parametrize("brightest", [100, 255])
+def test_a_float_photograph_needs_a_reading(kind, brightest):
+    grey = np.uint8([[0, 30, brightest], [brightest, 70, 5]])
+    photograph = (grey / 255).astype(kind)
+    for call in apply, gd.cnn.network, gd.cnn.start, lambda name, image: apply(name, grey, image):
+        with pytest.raises(gd.InputError, match=r"black=0, white=1\).*black=1, white=-1\)"):
+            call("threshold", photograph)
+    result = apply("threshold", as_image(photograph, black=0, white=1))
+    assert np.array_equal(result > 0, grey < 128)
+    np.testing.assert_allclose(as_image(photograph, black=1, white=-1), photograph)
+
+
+@pytest.mark.parametrize("scale", [{"black": 0}, {"black": 0, "white": 0.5}, {"black": 1, "white": 1}])
+def test_a_scale_must_span_the_picture(scale):
+    with pytest.raises(gd.InputError, match="white"):
+        as_image([[0.0, 1.0]], **scale)
+
+
+def test_dark_results_are_taken_back(tmp_path):
+    Image.fromarray(dark := np.uint8([[0, 51, 102]])).save(tmp_path / "dark.png")
+    half, levels = Template(control=0.5), np.array([[1, 0.6, 0.2]])
+    run = gd.simulate(gd.cnn.network(half, dark), t_end=30, x0=gd.cnn.start(half, dark))
+    read, result = gd.cnn.read_image(tmp_path / "dark.png"), apply(half, dark)
+    np.testing.assert_allclose(apply(half, read), levels / 2)
+    for own in result, result.T.copy().T, pickle.loads(pickle.dumps(result)), gd.cnn.outputs(run, (1, 3))[-1]:
+        np.testing.assert_allclose(apply(half, own), levels / 4, rtol=1e-5)
+    assert type(result.max()) is np.float64
+    assert apply("not", np.ones((1, 2))).tolist() == [[-1, -1]]
+    with pytest.raises(gd.InputError, match="two ways"):
+        apply(half, (1 - result) / 2)
 
 
 def test_a_template_is_an_immutable_value():

@@ -46,7 +46,8 @@ weights = arrays(float, st.tuples(odd, odd), elements=st.integers(-3, 3))
 
 @given(weights, weights, st.sampled_from(BOUNDARIES), st.integers(1, 5), st.integers(1, 7))
 def test_right_hand_side_for_any_size(feedback, control, boundary, rows, columns):
-    template, image = Template(feedback, control, 0.2, boundary=boundary), GREY[:rows, :columns]
+    template = Template(feedback, control, 0.2, boundary=boundary)
+    image = gd.cnn.as_image(GREY)[:rows, :columns]
     x = 2 * image.ravel()[::-1]
     assert gd.cnn.network(template, image).rhs(0, x) == pytest.approx(equation(template, image)(0, x))
 

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.linalg import expm
@@ -45,6 +45,7 @@ contact = st.tuples(
 def test_scheduled_diffusion_is_a_product_of_exponentials(rows, directed):
     table = pd.DataFrame(rows, columns=["source", "target", "start", "end", "weight"])
     table = table.assign(start=table.start / 4, end=(table.start + table.end) / 4)
+    assume(((table.start < 1.1) & (table.end > 0)).any())
     net = gd.Network(still, gd.Scheduled(table, diffusion, directed), nodes=range(4))
     half = gd.simulate(net, 1.1, x0=[1, 0, -2, 5], **TIGHT)
     expected = diffused(table, np.array([1, 0, -2, 5]), 3, directed)

@@ -87,8 +87,8 @@ def test_start_in_each_form(form):
 
 def test_what_the_start_leaves_out_is_drawn_as_if_nothing_were_given():
     expected = gd.simulate(PAIR, 0.1, seed=1).x0
-    expected["y"], expected.loc["a", "x"] = 7.0, 8.0
-    pd.testing.assert_frame_equal(gd.simulate(PAIR, 0.1, seed=1, x0={"y": 7, "x": {"a": 8}}).x0, expected)
+    expected["y"] = 7.0
+    pd.testing.assert_frame_equal(gd.simulate(PAIR, 0.1, seed=1, x0={"y": 7}).x0, expected)
 
 
 def test_random_starts_fill_the_box_and_the_circle_independently():
