@@ -1,5 +1,6 @@
 """Graphs for dynamical systems: builders, conversion, file readers and Laplacian spectra."""
 
+from ._balance import balance
 from ._complement import complement
 from ._convert import as_topology
 from ._describe import describe
@@ -17,6 +18,7 @@ __all__ = [
     "Topology",
     "TopologyError",
     "as_topology",
+    "balance",
     "barabasi_albert",
     "complement",
     "complete",

@@ -4,17 +4,19 @@ Ordered by strongly connected components, a Laplacian is block triangular, so it
 diagonal blocks. Taken whole, a directed chain of them would turn rounding errors into large ones.
 """
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from ._balance import components
+from ._delicate import smallest_eigenvalues, unsymmetric_eigenvalues
 from ._errors import TopologyError
 from ._topology import Topology
 
 MAX_DENSE_NODES = 5_000
+TINY = 1e-10  # Relative to the largest eigenvalue. Below it, rounding leaves fewer than six digits.
 
 
 @dataclass(frozen=True)
@@ -25,22 +27,34 @@ class Block:
     is_symmetric: bool
     is_root: bool  # Nothing outside acts on it, so it has an eigenvalue 0.
     null: np.ndarray | None  # That eigenvalue's unit vector, for a symmetric root.
+    laplacian: sparse.csr_array  # As it was before any scaling.
+    outside: np.ndarray  # Each node's summed input from other components.
 
-    def other_eigenvalues(self) -> np.ndarray:
-        """Return all eigenvalues but a root's 0."""
+    def other_eigenvalues(self, ends_only: bool = False) -> np.ndarray:
+        """Return all eigenvalues but a root's 0. With `ends_only`, those between the ends may be rough."""
         check_dense_size(self.matrix.shape[0])
-        dense = self.matrix.toarray()
-        values = np.linalg.eigvalsh(dense) if self.is_symmetric else _checked_eigenvalues(dense)
-        return np.delete(values, abs(values).argmin()) if self.is_root else values
+        if self.is_symmetric:
+            values = np.linalg.eigvalsh(self.matrix.toarray())
+        else:
+            values = unsymmetric_eigenvalues(self.matrix, ends_only)
+        values = np.delete(values, abs(values).argmin()) if self.is_root else values
+        if (tiny := abs(values) < TINY * abs(values).max()).any():
+            weights = (sparse.diags_array(self.laplacian.diagonal()) - self.laplacian).toarray()
+            if weights.min() >= 0 and self.outside.min() >= 0 and (self.is_root or self.outside.any()):
+                exact = smallest_eigenvalues(weights, self.outside, tiny.sum())
+                values[tiny] = exact.real if self.is_symmetric else exact
+            else:  # Weights of both signs have cancelled.
+                values[abs(values) < 1e-13 * abs(values).max()] = 0
+        return values
 
 
 def split(graph: Topology) -> tuple[list[Block], np.ndarray, int]:
     """Return the components of several nodes, the eigenvalues of lone driven nodes, and the root count."""
     laplacian = graph.laplacian()
-    count, component = csgraph.connected_components(laplacian, connection="strong")
-    targets, sources = laplacian.nonzero()
-    is_root = np.ones(count, dtype=bool)
-    is_root[component[targets][component[targets] != component[sources]]] = False
+    component, is_root = components(laplacian)
+    entries = laplacian.tocoo()
+    crosses = component[entries.row] != component[entries.col]
+    outside = np.bincount(entries.row[crosses], -entries.data[crosses], len(graph))
 
     sizes = np.bincount(component)
     lone = laplacian.diagonal()[((sizes == 1) & ~is_root)[component]]
@@ -49,7 +63,9 @@ def split(graph: Topology) -> tuple[list[Block], np.ndarray, int]:
     blocks = []
     for index in np.flatnonzero(sizes > 1):
         span = slice(stops[index] - sizes[index], stops[index])
-        blocks.append(_block(laplacian[span, span], graph.directed, bool(is_root[index])))
+        blocks.append(
+            _block(laplacian[span, span], outside[order[span]], graph.directed, bool(is_root[index]))
+        )
     return blocks, lone, int(is_root.sum())
 
 
@@ -62,12 +78,12 @@ def check_dense_size(size: int) -> None:
         )
 
 
-def _block(matrix: sparse.csr_array, directed: bool, is_root: bool) -> Block:
+def _block(matrix: sparse.csr_array, outside: np.ndarray, directed: bool, is_root: bool) -> Block:
     symmetric = _symmetric_form(matrix) if directed else (matrix, np.ones(matrix.shape[0]))
     if symmetric is None:
-        return Block(matrix, False, is_root, None)
-    matrix, null = symmetric
-    return Block(matrix, True, is_root, null / np.linalg.norm(null) if is_root else None)
+        return Block(matrix, False, is_root, None, matrix, outside)
+    scaled, null = symmetric
+    return Block(scaled, True, is_root, null / np.linalg.norm(null) if is_root else None, matrix, outside)
 
 
 def _symmetric_form(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray] | None:
@@ -94,17 +110,3 @@ def _symmetric_form(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndar
         return None
     matrix.data = matrix.data * np.exp(steps.data)
     return matrix, np.exp(log_scales - log_scales.max())
-
-
-def _checked_eigenvalues(dense: np.ndarray) -> np.ndarray:
-    """Solve twice, in two orders of the nodes: without symmetry, rounding can move an eigenvalue far."""
-    order = np.random.default_rng(0).permutation(len(dense))
-    values, again = np.linalg.eigvals(dense), np.linalg.eigvals(dense.T[order][:, order])
-    doubt = max(abs(np.sort(part(values)) - np.sort(part(again))).max() for part in (np.real, np.imag))
-    if doubt > 1e-4 * abs(values).max():
-        warnings.warn(
-            f"Some eigenvalues of this directed graph are sensitive to rounding, and uncertain by "
-            f"{doubt:.1g} or more.",
-            stacklevel=2,
-        )
-    return values

@@ -1,13 +1,13 @@
 """Laplacian eigenvalues. The solvers are imported on first use, since SciPy's take a while to load."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ._convert import as_topology
+from ._errors import TopologyError
 from ._topology import Topology
 
 _MAX_NODES_SOLVED_DENSELY = 600  # Above this the sparse methods are quicker.
@@ -67,7 +67,7 @@ def spectrum(graph: Any) -> Spectrum:
     if (left_out := _uniform_complement(graph)) is None:
         return Spectrum(*_ends(graph))
     missing, weight = left_out
-    ends = weight * _complementary(np.array(_ends(missing, warn=False)), len(graph))
+    ends = weight * _complementary(np.array(_ends(missing)), len(graph))
     return Spectrum(float(ends.min()), float(ends.max()))
 
 
@@ -124,10 +124,10 @@ def _other_eigenvalues(graph: Topology) -> np.ndarray:
     return np.concatenate([np.zeros(roots - 1), lone, *(block.other_eigenvalues() for block in blocks)])
 
 
-def _ends(graph: Topology, warn: bool = True) -> tuple[float, float]:
+def _ends(graph: Topology) -> tuple[float, float]:
     from scipy.sparse.csgraph import connected_components
 
-    from ._blocks import split
+    from ._blocks import MAX_DENSE_NODES, TINY, split
     from ._extremes import SparseSolver
 
     if graph.number_of_edges == 0:
@@ -141,21 +141,21 @@ def _ends(graph: Topology, warn: bool = True) -> tuple[float, float]:
     blocks, lone, roots = split(graph)
     candidates = [np.zeros(roots - 1), lone]
     for block in blocks:
-        if is_positive and block.is_symmetric and block.matrix.shape[0] > _MAX_NODES_SOLVED_DENSELY:
+        size = block.matrix.shape[0]
+        if is_positive and block.is_symmetric and size > _MAX_NODES_SOLVED_DENSELY:
             solver = SparseSolver(block.matrix)
-            candidates.append(np.array([solver.lowest(block.null) if roots == 1 else 0.0, solver.highest()]))
-        else:
-            candidates.append(block.other_eigenvalues().real)
+            lowest, highest = solver.lowest(block.null) if roots == 1 else 0.0, solver.highest()
+            if roots > 1 or lowest > (TINY if size <= MAX_DENSE_NODES else _RESOLUTION) * highest:
+                candidates.append(np.array([lowest, highest]))
+                continue
+            if size > MAX_DENSE_NODES:
+                raise TopologyError(
+                    f"lambda2 is positive but below {_RESOLUTION * highest:.1g}, too small beside lambda_max "
+                    f"to compute on over {MAX_DENSE_NODES:,} nodes. graph.simple() drops the weights."
+                )
+        candidates.append(block.other_eigenvalues(ends_only=True).real)
     values = np.concatenate(candidates)
     if not len(values):  # One node with a self-loop.
         return 0.0, 0.0
     lowest, highest = float(values.min()), float(values.max())
-    if abs(lowest) < _RESOLUTION * highest:
-        if warn and is_positive and roots == 1:
-            warnings.warn(
-                f"lambda2 is positive but below {_RESOLUTION * highest:.1g}, too small beside lambda_max to "
-                "compute. It is given as 0.",
-                stacklevel=3,
-            )
-        lowest = 0.0
-    return lowest, highest
+    return 0.0 if not is_positive and abs(lowest) < _RESOLUTION * highest else lowest, highest

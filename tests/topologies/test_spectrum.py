@@ -82,8 +82,39 @@ def test_directed_graphs_that_defeat_a_plain_dense_solver():
     biased = np.diag(np.full(n - 1, 4.0), 1) + np.diag(np.ones(n - 1), -1)
     expected = 5 - 4 * np.cos(np.pi * np.arange(1, n) / n)
     np.testing.assert_allclose(tp.eigenvalues(biased)[1:], expected)
-    with pytest.warns(UserWarning, match="sensitive to rounding"):
+    with pytest.raises(tp.TopologyError, match="Rounding moves"):
         tp.eigenvalues(biased + np.diag(np.ones(n - 2), 2))
+    assert np.diff(tp.balance(biased)["log_scale"]) == pytest.approx(np.log(2))
+
+
+@pytest.mark.parametrize("n", [8, 100])
+def test_a_repeated_eigenvalue_with_one_eigenvector(n):
+    # Off the uniform state, the complete graph adds n to each eigenvalue of the path.
+    values = tp.eigenvalues(1 - np.eye(n) + np.eye(n, k=1))
+    np.testing.assert_allclose(values, [0] + [n + 1] * (n - 1), rtol=1e-9)
+
+
+def test_a_chain_that_a_very_weak_edge_closes():
+    n, weak = 200, 1e-20
+    weights = np.eye(n, k=1)
+    weights[-1, 0] = weak
+    values = tp.eigenvalues(weights)[1:]
+    np.testing.assert_allclose((weak - values) * (1 - values) ** (n - 1), weak, rtol=1e-6)
+
+
+@pytest.mark.parametrize("n", [4, 700])
+def test_a_lambda2_far_below_rounding(n):
+    weights = np.where(np.arange(n - 1) == n // 2 - 1, 1e-30, 1)
+    path = tp.Topology(n, np.arange(n - 1), np.arange(1, n), weights)
+    assert tp.spectrum(path).lambda2 / 1e-30 == pytest.approx(4 / n)  # two rigid halves
+
+
+@pytest.mark.parametrize("back", [0, 6e-20])
+def test_directed_triangles_that_are_barely_joined(back):
+    graph = tp.Topology(
+        6, [0, 1, 2, 3, 4, 5, 0, 4], [1, 2, 0, 4, 5, 3, 3, 1], [1] * 6 + [3e-20, back], directed=True
+    )
+    assert tp.spectrum(graph).lambda2 / (3e-20 + back) == pytest.approx(1 / 3)
 
 
 def test_a_long_path_driven_from_one_end():
@@ -98,8 +129,6 @@ def test_disconnected_and_tiny_graphs():
     assert ends(nx.disjoint_union(nx.path_graph(2), nx.cycle_graph(4))) == (0, pytest.approx(4))
     assert tp.spectrum(nx.DiGraph([(0, 2), (1, 2)])).eigenratio == np.inf
     assert tp.eigenvalues(tp.empty(1)).tolist() == [0]
-    with pytest.warns(UserWarning, match="too small"):
-        assert ends(tp.Topology(4, [0, 1, 2], [1, 2, 3], [1, 1e-30, 1]))[0] == 0
 
 
 def test_dense_problems_past_the_limit_are_refused():
