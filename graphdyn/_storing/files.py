@@ -1,7 +1,9 @@
 """Writing a file whole or not at all, and saying which version wrote it."""
 
+import errno
 import os
 import secrets
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,10 +13,15 @@ from .. import __version__
 from .._errors import GraphdynError, InputError
 
 UNFINISHED = ".*.graphdyn-tmp"  # hidden, so that pandas skips it
+_TRIES, _PAUSE_SECONDS = 100, 0.02
 
 
 class WriteError(GraphdynError, OSError):
     """A file could not be written. What was there before is intact."""
+
+
+class InUseError(WriteError):
+    """A file could not be replaced, as on Windows while any program has it open."""
 
 
 def as_path(name: str, path: Any) -> Path:
@@ -29,6 +36,8 @@ def writing(path: Path) -> Iterator[None]:
     """Turn the system's refusal to write into an error that names the place."""
     try:
         yield
+    except WriteError:
+        raise
     except OSError as error:
         raise WriteError(
             error.errno,
@@ -37,9 +46,24 @@ def writing(path: Path) -> Iterator[None]:
         ) from error
 
 
+def _rename(draft: Path, path: Path, tries: int) -> None:
+    for attempt in range(tries):
+        time.sleep(_PAUSE_SECONDS * bool(attempt))
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+    raise InUseError(
+        errno.EACCES,
+        f"Cannot replace {path}, which is intact. Close any program that has it open, and try again.",
+    )
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only once all of it is on the disk."""
+def replacing(path: Path, *, waits: bool = True) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once all of it is on the disk.
+
+    If it `waits`, whoever is reading the old one gets a moment to finish.
+    """
     draft = path.with_name(UNFINISHED.replace("*", secrets.token_hex(8)))
     try:
         with writing(path):
@@ -47,7 +71,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            _rename(draft, path, _TRIES if waits else 1)
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -11,6 +11,7 @@ import hashlib
 import importlib
 import itertools
 import json
+import re
 import sys
 import types
 from collections import deque
@@ -27,6 +28,7 @@ from .._errors import InputError
 from .._running.network import Network
 from .._storing.forms import Describer
 from .._system.equations import Equations
+from .._system.noise import Noise
 from .._system.system import System
 
 _MOST_ITEMS_SHOWN = 32
@@ -114,13 +116,16 @@ class Digester(Describer):
         return self(value._system) if isinstance(value, Network) else fingerprint(value)
 
 
-class _Fingerprinter(Digester):
+class Fingerprinter(Digester):
+    """Describes any one value, with the code and data that it can reach."""
+
     def __init__(self) -> None:
         self._within: set[int] = set()
         self._code_seen: dict[int, tuple[int, Any]] = {}
         self._words: list[str] = []  # the names that the function at hand might look up in a module
 
     def __call__(self, value: Any) -> Any:
+        """Return the form of a value, or a digest of a long one."""
         if id(value) in self._within:
             return "itself"
         self._within.add(id(value))
@@ -134,8 +139,11 @@ class _Fingerprinter(Digester):
         return f"{len(value)} items {digest(form):x}" if is_long else form
 
     def other(self, value: Any) -> Any:
+        """Return the form of code, or of an object."""
         if isinstance(value, Network):
             return super().other(value)
+        if isinstance(value, Noise):  # its pickle holds the lines and the path of its functions
+            return self.record(value)
         if isinstance(value, types.ModuleType):
             if _is_library(value.__name__):
                 return value.__name__
@@ -208,11 +216,18 @@ class _Fingerprinter(Digester):
                     uses |= _imported(function, name, level=steps[k - 2].argval)
                 elif step.opname in _LOADS and name in scope:
                     uses |= {} if _is_only_written(scope[name], steps[k : k + 4]) else {name: scope[name]}
+                elif isinstance(name, str):
+                    scope = function.__globals__
+                    uses |= {word: scope[word] for word in self._quoted(name) if word in scope}
         uses |= {f".{name}": item for name, item in vars(function).items() if not name.startswith("__")}
         outer, self._words = self._words, [word for word in {*words, *self._words} if word[:2] != "__"]
         form = {"kind": "function", "code": f"{digest(listing):x}", "uses": self._members(uses)}
         self._words = outer
         return form
+
+    def _quoted(self, text: str) -> list[str]:
+        """Return the variables that text names for pandas, as in ``df.query("x < @LEVEL")``."""
+        return re.findall(r"@(\w+)", text)
 
     def _listing(self, code: types.CodeType, steps: list[dis.Instruction]) -> list[Any]:
         place = functools.partial(np.searchsorted, [step.offset for step in steps])
@@ -235,10 +250,10 @@ def _imported(function: types.FunctionType, name: str, level: int) -> dict[str, 
     return {}
 
 
-def fingerprint(value: Any) -> Any:
+def fingerprint(value: Any, describer: Fingerprinter | None = None) -> Any:
     """Return the description of any value, functions included."""
     try:
-        return _Fingerprinter()(value)
+        return (describer or Fingerprinter())(value)
     except RecursionError:
         raise InputError(
             f"{value!r} uses data that is nested too deeply to compare with a store. "

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .._errors import InputError
-from .._storing.files import UNFINISHED, check_stamp, reading, replacing, stamp, writing
+from .._storing.files import UNFINISHED, InUseError, check_stamp, reading, replacing, stamp, writing
 
 _FORMAT_VERSION = 1
 _PART = re.compile(r"part-(\d+)\.parquet")
@@ -22,10 +23,10 @@ _COLUMNS = "columns.parquet"
 _HEADER, _ATTRS = b"graphdyn", b"PANDAS_ATTRS"
 
 
-def _write(path: Path, table: pa.Table, key: bytes, header: Mapping[str, Any]) -> None:
+def _write(path: Path, table: pa.Table, key: bytes, header: Mapping[str, Any], *, waits: bool = True) -> None:
     table = table.replace_schema_metadata({key: json.dumps(stamp("sweep", _FORMAT_VERSION) | dict(header))})
     text = [field.name for field in table.schema if field.type == pa.string()]
-    with replacing(path) as file:
+    with replacing(path, waits=waits) as file:
         pq.write_table(table, file, write_page_checksum=True, use_dictionary=text)
 
 
@@ -86,12 +87,22 @@ class Folder:
 
     def write_part(self, part: Path, table: pa.Table, header: Mapping[str, Any]) -> None:
         """Write or replace a part. `write_columns` must already have made room for it."""
-        _write(part, table, _HEADER, header)
+        _write(part, table, _HEADER, header, waits=not part.exists())
 
-    def write_columns(self, schema: pa.Schema, header: Mapping[str, Any]) -> None:
-        """Set the columns that pandas sees, and its `attrs` from a part's header."""
+    def remove_rows(self, part: Path, column: str, values: np.ndarray) -> None:
+        """Write a part anew without the rows that have one of these values."""
+        with self.opened(part) as (header, file):
+            table = file.read(use_threads=False)
+        _write(part, table.filter(~np.isin(table[column].to_numpy(), values)), _HEADER, header)
+
+    def write_columns(self, schema: pa.Schema, header: Mapping[str, Any]) -> bool:
+        """Set the columns that pandas sees and its `attrs`, and return whether its readers allowed that."""
         attrs = {**header["settings"], "options": header["options"]}
-        _write(self.path / _COLUMNS, schema.empty_table(), _ATTRS, attrs)
+        try:
+            _write(self.path / _COLUMNS, schema.empty_table(), _ATTRS, attrs)
+        except InUseError:
+            return False
+        return True
 
     def has_columns(self, schema: pa.Schema) -> bool:
         """Return whether the file of columns is there and up to date."""

@@ -47,6 +47,7 @@ def _occurrences(keys: np.ndarray) -> np.ndarray:
 class Axis:
     """One swept name."""
 
+    given: Any
     labels: pd.Series
     values: list[Any]
     keys: np.ndarray  # a hash of the name with each label
@@ -74,7 +75,9 @@ class Axis:
         keys = b"".join(hashlib.blake2b(f"{name}={x}".encode(), digest_size=8).digest() for x in tokens)
         opaque = {k: token for k, token in enumerate(tokens) if values is not labels or token[0] == "#"}
         column = pd.Series(np.fromiter(labels, object, len(labels))).infer_objects()
-        return cls(column, values, np.frombuffer(keys, "<u8"), opaque)
+        return cls(
+            given if values is not labels else labels, column, values, np.frombuffer(keys, "<u8"), opaque
+        )
 
 
 class Grid:
@@ -114,7 +117,7 @@ class Grid:
     def _point_keys(self) -> np.ndarray:
         """Hash each point by its labels, so that its seed outlives changes to the rest of the grid.
 
-        The carried name is left out: a chain keeps one seed, and so whatever its `rng` builds.
+        The carried name is left out: its place in a chain counts instead.
         """
         keys = [axis.keys[self.indices[name]] for name, axis in self.axes.items() if name != self.carry]
         return sum(keys, np.zeros(self.points, np.uint64))
@@ -146,13 +149,24 @@ class Grid:
         return {name: axis.values[self.indices[name].item(number)] for name, axis in self.axes.items()}
 
     def seeds(self, seed: int, paired: bool) -> np.ndarray:
-        """Return each row's seed."""
+        """Return each row's seed. Those of a chain's later runs are drawn from that of its first."""
         streams = draw(seed, np.zeros(self.points, np.uint64) if paired else self._point_keys())
-        return (
-            (draw(streams[:, None], np.arange(self.trials)) >> 64 - _checks.SEED_BITS)
-            .astype(np.int64)
-            .ravel()
-        )
+        words, later = draw(streams[:, None], np.arange(self.trials)), self.steps > 0
+        words[later] = draw(words[later], self.steps[later, None])
+        return (words >> 64 - _checks.SEED_BITS).astype(np.int64).ravel()
+
+    def one_for_each_label(self, rows: np.ndarray) -> list[int]:
+        """Choose among some rows so that each label which they have is in one."""
+        firsts = (np.unique(x[rows // self.trials], return_index=True)[1] for x in self.indices.values())
+        return sorted({*rows[:1].tolist(), *(row for each in firsts for row in rows[each].tolist())})
+
+    def moved_to(self, labels: Mapping[str, Any]) -> "Grid | None":
+        """Return one trial of a grid with these labels, for each name whose values are numbers or text."""
+        over, is_plain = dict[str, Any](), dict[str | None, bool]({None: True})
+        for name, axis in self.axes.items():
+            is_plain[name] = not axis.opaque and isinstance(axis.values[0], numbers.Real | str)
+            over[name] = [labels.get(name)] if is_plain[name] else axis.given
+        return Grid(over, 1, self.carry) if is_plain[self.carry] else None
 
     def columns(self) -> dict[str, Any]:
         """Return the table's columns that say which row is which."""

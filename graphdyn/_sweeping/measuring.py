@@ -29,6 +29,11 @@ Cells = dict[Key, Any]
 Keep = Callable[[int, Cells, pd.DataFrame | None], None]  # takes a row's number, cells and final state
 
 
+def key_of(stored: Any) -> Key:
+    """Return a key that JSON has held."""
+    return stored if isinstance(stored, str) else Entry(*stored)
+
+
 class Row(NamedTuple):
     """One run of a sweep, with its place in the table."""
 
@@ -73,10 +78,11 @@ def _detached(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Measurer:
-    """What a worker does with a batch of rows."""
+    """What a worker does with a batch of rows. If they `are_stored`, a fault of the machine ends it."""
 
     measures: Mapping[str, Callable[[Run], Any]]
     keeps_finals: bool
+    are_stored: bool
 
     def __call__(
         self,
@@ -102,18 +108,30 @@ class Measurer:
                 keep(number, cells[number], finals.get(number))
         return Outcome(cells, finals, time.perf_counter() - began)
 
+    def _reason(self, what: str, error: Exception) -> str:
+        """Return why a row failed. One that might work another time must not be stored as failed."""
+        cause: BaseException | None = error
+        while cause is not None and self.are_stored:
+            if isinstance(cause, OSError | MemoryError | ImportError):
+                error.add_note(
+                    f"In the sweep's {what}. The finished rows are stored: run it again for the rest."
+                )
+                raise error
+            cause = cause.__cause__
+        return f"{what} raised {type(error).__name__}: {error}"
+
     def _cells(self, run: Run | Exception) -> Cells:
         if isinstance(run, Exception):
             if isinstance(run, IntegrationError):
                 return {"status": "diverged", "reason": str(run)}
-            return {"status": "failed", "reason": f"stop raised {type(run).__name__}: {run}"}
+            return {"status": "failed", "reason": self._reason("stop", run)}
         cells: Cells = {"status": run.status}
         for name, measure in self.measures.items():
             try:
                 result = measure(run)
             except Exception as error:
                 cells["status"] = "failed"
-                cells.setdefault("reason", f"measure {name!r} raised {type(error).__name__}: {error}")
+                cells.setdefault("reason", self._reason(f"measure {name!r}", error))
                 continue
             if isinstance(result, float):  # the commonest, and NumPy's own is slow to pickle
                 cells[name] = float(result)

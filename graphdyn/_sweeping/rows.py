@@ -25,6 +25,8 @@ class Rows:
     def __init__(self, grid: Grid, recipe: Recipe, seeds: np.ndarray) -> None:
         self._grid, self._recipe, self._seeds = grid, recipe, seeds
         self._carried: dict[tuple[int, int], pd.DataFrame] = {}
+        # The runs of a chain share their `rng`, and so whatever it builds.
+        self._first_seeds = seeds.reshape(grid.points, grid.trials)[grid.steps == 0]
         self.can_differ = recipe.is_random
 
     def at(self, numbers: np.ndarray) -> Iterator[Row]:
@@ -37,8 +39,9 @@ class Rows:
                 if number // trials != last or not is_shared:
                     last, trial = divmod(number, trials)
                     carried = self._carried.get((grid.chains[last], trial)) if self._carried else None
+                    first = seed if grid.carry is None else self._first_seeds.item(grid.chains[last], trial)
                     try:
-                        job = self._recipe.job(grid.point(last), seed, carried)
+                        job = self._recipe.job(grid.point(last), first, carried)
                     except Exception as error:
                         error.add_note(f"In the sweep's row {number} ({grid.where(number)}).")
                         raise

@@ -1,39 +1,32 @@
-"""Resuming a sweep from its folder, and never mixing rows that were made in different ways.
+"""Resuming a sweep from its folder, and never mixing rows that were made in different ways."""
 
-Measures and `stop` are compared by their code. `build` and the options are compared by what they
-give: each stored row's job is made again, so mending `build` for a later point keeps the earlier rows.
-"""
-
-import secrets
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NoReturn
+import errno
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from .._errors import InputError
-from .._running.network import state_frame
-from .._running.options import Job
-from .columns import Kind, Schema, from_arrow, labels_to_arrow
-from .differences import differences
-from .fingerprints import Digester, digest, fingerprint
+from .. import __version__
+from .checking.header import Header, is_of_this_version
+from .checking.inputs import KEY, NETWORK, OPTIONS
+from .checking.replay import Replay
+from .checking.stored import Stored
+from .columns import Schema, labels_to_arrow
 from .folder import Folder
 from .grid import Grid
-from .measuring import Entry, Row
+from .measuring import key_of
 from .recipe import Recipe
 from .results import Block
 from .rows import Rows
-from .writer import FINAL, HIDDEN, LAYOUT, Writer
+from .writer import HIDDEN, Writer
 
-_KEY, _NETWORK, _OPTIONS = (f"{HIDDEN}{name}" for name in ("key", "network", "options"))
-
-
-def _fingerprint_if_possible(value: Any) -> Any:
-    try:
-        return fingerprint(value)
-    except InputError:
-        return secrets.token_hex(8)  # equal to nothing
+# Version 0.1.0 stored such a row as failed.
+_OUT_OF_ROOM = rf"raised (\w*MemoryError|\w+: \[Errno ({errno.ENOSPC}|{errno.EDQUOT})\])"
 
 
 def stored_seed(folder: Folder) -> int | None:
@@ -45,7 +38,7 @@ def stored_seed(folder: Folder) -> int | None:
 
 
 class Store:
-    """The stored rows of one sweep, in a folder that is locked."""
+    """The stored rows of one sweep, in a folder that is locked. `seeds` takes on those of the stored rows."""
 
     def __init__(
         self,
@@ -55,172 +48,97 @@ class Store:
         seeds: np.ndarray,
         settings: Mapping[str, Any],
         measures: Mapping[str, Any],
+        replay: Replay | None,
     ) -> None:
-        self._folder, self._grid, self._seeds = folder, grid, seeds
-        self._settings = {
-            **settings,
-            "carry": grid.carry,
-            "over": sorted(grid.names),
-            "measure": {name: fingerprint(measure) for name, measure in measures.items()},
-            "stop": fingerprint(recipe.given["stop"]),
-        }
-        self._recipe = {
-            name: _fingerprint_if_possible(x) for name, x in recipe.given.items() if name != "stop"
-        }
-        self._values, self._points = self._describe_values()
-        self._header = {"settings": self._settings, "options": self._recipe, "values": self._values}
+        self._folder, self._grid, self._recipe, self._seeds = folder, grid, recipe, seeds
+        self._settings, self._replay = settings, replay
+        self._header = Header(grid, recipe, settings, measures)
+        self._stored = Stored(folder.path, grid, self._header, replay)
         self._labels = {name: labels_to_arrow(axis.labels) for name, axis in grid.axes.items()}
         steps = [] if grid.carry is None else ["step"]
         self._schema = Schema([*grid.names, *steps, "trial", "seed", "status", "reason"], measures)
-        self._keys, self._digester = grid.row_keys(), Digester()
-        self._inputs = np.zeros((2, grid.rows), np.uint64)  # digests of each row's network and options
-        self._parts = np.full(grid.rows, -1, np.int32)  # where each row is stored
-        self._headers: list[dict[str, Any]] = []
-        self._finals: dict[int, np.ndarray] = {}
-        self._run_again = frozenset[int]()  # stored, but after a gap in their chains
-        self._last: tuple[Job | None, int, int] = None, 0, 0
-
-    def _describe_values(self) -> tuple[dict[str, Any], np.ndarray]:
-        """Return a digest of each value that its label does not spell out, and one of every point."""
-        values, points = {}, np.zeros(self._grid.points, np.uint64)
-        for name, axis in self._grid.axes.items():
-            digests = axis.keys.copy()
-            for k, label in axis.opaque.items():
-                digests[k] = number = digest([name, fingerprint(axis.values[k])])
-                values[f"over[{name!r}][{label}]"] = f"{number:x}"
-            points += digests[self._grid.indices[name]]
-        return values, points
-
-    def _digests(self, job: Job) -> tuple[int, int]:
-        last, network, options = self._last
-        if job is not last:
-            if last is None or job.network is not last.network:
-                network = digest(self._digester(job.network._system))
-            options = digest(self._digester.record(job, network=None, stop=None, point=None))
-            self._last = job, network, options
-        return network, options
-
-    def _refuse(self, problem: str, lines: Iterable[str] = (), fix: str = "Undo the change") -> NoReturn:
-        details = "".join(f"\n  {line}" for line in lines)
-        raise InputError(
-            f"The rows in {self._folder.path} are from a different sweep: {problem}{details}\n"
-            f"Nothing was run or deleted. {fix}, or give store another folder."
-        )
-
-    def _changes(self, part: int) -> list[str]:
-        """Return how `build`, the options and the swept values differ from those that wrote a part."""
-        header = self._headers[part]
-        values = {label: header["values"].get(label, value) for label, value in self._values.items()}
-        changed = [f"{label}: its value differs" for label in values if values[label] != self._values[label]]
-        return differences(header["options"], self._recipe) + changed[:3]
+        self.noting = self._stored.inputs.noting
 
     def resume(self, rows: Rows) -> tuple[list[Block], np.ndarray]:
-        """Return the stored rows of this grid, checked against their jobs, and which rows are done."""
-        blocks, with_other_rows = list[Block](), list[int]()
-        index = pd.Index(self._keys)
-        for position, part in enumerate(self._folder.parts()):
+        """Return the stored rows of this grid, checked, and which rows are done."""
+        stored, parts, versions = self._stored, self._folder.parts(), Counter[str]()
+        outside, spoilt, example = list[int](), np.zeros(self._grid.rows, bool), None
+        for position, part in enumerate(parts):
             with self._folder.opened(part) as (header, file):
-                if lines := differences(header["settings"], self._settings):
-                    self._refuse("its settings or measures differ.", lines)
-                self._headers.append({name: header[name] for name in ("options", "values")})
                 table = file.read(use_threads=False)
-                numbers = index.get_indexer(table[_KEY].to_numpy())
-                blocks += self._read(table, header["layouts"], numbers, position)
-                with_other_rows += [position] if (numbers < 0).any() else []
-        done = self._verify(rows)
-        self._run_again = frozenset(np.flatnonzero((self._parts >= 0) & ~done).tolist())
-        for position in [] if done.all() else with_other_rows:
-            if lines := self._changes(position):
-                problem = "some lie outside this grid, where they cannot be checked, and these differ:"
-                self._refuse(problem, lines, "Put their values back in over")
-        if self._headers and not self._folder.has_columns(self._schema.arrow()):
-            self._folder.write_columns(self._schema.arrow(), self._header)
-        return [block for each in blocks if len((block := _among(each, done)).numbers)], done
+                numbers = stored.add(header, table)
+                self._learn_columns(table, header["layouts"])
+            versions[header["package_version"]] += len(table)
+            if (numbers < 0).any():
+                outside.append(position)
+                example = _replayable(header, table.filter(numbers < 0)) or example
+            if "reason" in table.column_names and self._grid.carry is None:
+                is_spoilt = pc.match_substring_regex(table["reason"], _OUT_OF_ROOM).fill_null(False)
+                spoilt[numbers[is_spoilt.to_numpy() & (numbers >= 0)]] = True
+        done = stored.verify(rows) & ~spoilt
+        if not done.all():
+            stored.check_outside(outside)
+            if not stored.replay_sample() and example and self._replay:
+                self._replay_outside(*example)
+        self._warn_of_versions(versions)
+        # What is run again, as after a gap in its chain, makes way for the new row.
+        for position in np.unique(stored.parts[~done & (stored.parts >= 0)]).tolist():
+            self._folder.remove_rows(parts[position], KEY, stored.inputs.keys[~done])
+        if parts and not self._folder.has_columns(self._schema.arrow()):
+            self._folder.write_columns(self._schema.arrow(), self._header.form)
+        self._seeds[done] = stored.seeds[done]
+        return [block for each in stored.blocks if len((block := _among(each, done)).numbers)], done
 
-    def _read(self, table: pa.Table, layouts: list[Any], numbers: np.ndarray, part: int) -> Iterator[Block]:
+    def _learn_columns(self, table: pa.Table, layouts: list[Any]) -> None:
         for name in table.column_names:
             if not name.startswith(HIDDEN):
                 self._schema.place(name, table[name])
-        used = table[LAYOUT].to_numpy()
-        wanted = (numbers >= 0) & (self._parts[numbers] < 0)
-        for position in np.unique(used).tolist():
-            chosen = np.flatnonzero(wanted & (used == position))
-            own, piece, arrays = numbers[chosen], table.take(chosen), {}
-            for key, name, (leaf, nesting, shape) in layouts[position]:
-                key = key if isinstance(key, str) else Entry(*key)
-                self._schema.names.setdefault(key, name)
-                if len(own):
-                    arrays[key] = from_arrow(piece[name], Kind(leaf, tuple(nesting), tuple(shape)))
-            self._parts[own] = part
-            self._inputs[:, own] = piece[_NETWORK].to_numpy(), piece[_OPTIONS].to_numpy()
-            if FINAL in piece.column_names:
-                finals = zip(own.tolist(), piece[FINAL].to_numpy(), strict=True)
-                self._finals |= {number: final for number, final in finals if final is not None}
-            yield Block(own, arrays)
+        for layout in layouts:
+            for key, name, _ in layout:
+                self._schema.names.setdefault(key_of(key), name)
 
-    def _verify(self, rows: Rows) -> np.ndarray:
-        """Make each stored row's job again, which also brings every chain to its last stored state."""
-        grid, done = self._grid, np.zeros(self._grid.rows, bool)
-        unbroken = np.ones((grid.chains.max() + 1, grid.trials), bool)
-        for numbers in grid.stages():
-            points, trials = np.divmod(numbers, grid.trials)
-            unbroken[grid.chains[points], trials] &= self._parts[numbers] >= 0
-            done[numbers] = unbroken[grid.chains[points], trials]
-            for row in rows.at(numbers[done[numbers]]):
-                self._check(row)
-                if (final := self._finals.pop(row.number, None)) is not None:
-                    network = row.job.network
-                    state = final.reshape(len(network.nodes), -1).T
-                    rows.carry_on({row.number: state_frame(state, network)})
-        return done
+    def _replay_outside(self, header: Mapping[str, Any], row: pa.Table) -> None:
+        """Check a row that is not on this grid, if its stored labels tell its values."""
+        if grid := self._grid.moved_to(row.to_pylist()[0]):
+            stored = Stored(self._folder.path, grid, self._header, self._replay)
+            stored.add(header, row)
+            with suppress(OSError):  # the files for that point may be gone
+                stored.verify(Rows(grid, self._recipe, grid.seeds(**self._settings)))
+                stored.replay_sample()
 
-    def _inputs_of(self, row: Row) -> tuple[int, int]:
-        network, options = self._digests(row.job)
-        return network, options ^ self._points.item(row.number // self._grid.trials)
-
-    def _check(self, row: Row) -> None:
-        (network, options), number = self._inputs_of(row), row.number
-        same_network = network == self._inputs.item(0, number)
-        if same_network and options == self._inputs.item(1, number):
-            return
-        what = "an option, x0 or a swept value" if same_network else "the network"
-        lines = self._changes(self._parts[number])
-        if not lines and self._grid.carry is not None:
-            lines = [
-                f"Values of {self._grid.carry} can be added only at the end, since each run follows the last."
-            ]
-        lines = lines or [
-            "If build or an option draws random numbers, let it take them from its argument rng."
-        ]
-        self._refuse(f"at {self._grid.where(number)}, {what} differs.", lines)
-
-    def noting(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """Pass rows on, and note what each is made from."""
-        job, end, trials = None, 0, self._grid.trials
-        for row in rows:
-            if row.number >= end or row.job is not job:
-                # A job that two trials share is shared by the rest of their point.
-                end = (row.number // trials + 1) * trials if row.job is job else row.number + 1
-                self._inputs[0, row.number : end], self._inputs[1, row.number : end] = self._inputs_of(row)
-                job = row.job
-            yield row
+    def _warn_of_versions(self, rows: Mapping[str, int]) -> None:
+        if others := {version: count for version, count in rows.items() if count and version != __version__}:
+            counts = " and ".join(f"{n:,} rows from graphdyn {version}" for version, n in others.items())
+            warnings.warn(
+                f"{self._folder.path} holds {counts}. They are kept as they are, but this is version "
+                f"{__version__}, which may give other numbers: see its changelog. For a table from one "
+                "version, give store another folder.",
+                stacklevel=4,
+            )
 
     def writer(self) -> Writer:
         """Return what writes this sweep's new rows."""
-        return Writer(self._folder, self._schema, self._header, self._leading, self._run_again)
+        return Writer(self._folder, self._schema, self._header.form, self._leading)
 
     def _leading(self, numbers: np.ndarray) -> dict[str, pa.Array]:
-        grid = self._grid
+        grid, inputs = self._grid, self._stored.inputs
         points, trials = np.divmod(numbers, grid.trials)
         labels = {name: column.take(grid.indices[name][points]) for name, column in self._labels.items()}
         columns = {} if grid.carry is None else {"step": grid.steps[points]}
-        columns |= {"trial": trials, "seed": self._seeds[numbers], _KEY: self._keys[numbers]}
-        columns |= {_NETWORK: self._inputs[0, numbers], _OPTIONS: self._inputs[1, numbers]}
+        columns |= {"trial": trials, "seed": self._seeds[numbers], KEY: inputs.keys[numbers]}
+        columns |= {NETWORK: inputs.digests[0, numbers], OPTIONS: inputs.digests[1, numbers]}
         return labels | {name: pa.array(column) for name, column in columns.items()}
 
 
+def _replayable(header: Mapping[str, Any], table: pa.Table) -> tuple[Mapping[str, Any], pa.Table] | None:
+    """Return a part's header with one of its rows that can be run again on its own, if there is one."""
+    is_first = pc.field("trial") == 0
+    is_first &= pc.field("step") == 0 if header["settings"]["carry"] else pc.scalar(True)
+    table = table.filter(is_first & pc.field("status").isin(["ok", "stopped"]))
+    return (header, table.take([len(table) - 1])) if len(table) and is_of_this_version(header) else None
+
+
 def _among(block: Block, done: np.ndarray) -> Block:
-    """Leave out the rows after a gap in their chain, which are run again to pass their states on."""
     kept = done[block.numbers]
     if kept.all():
         return block

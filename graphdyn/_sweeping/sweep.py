@@ -57,6 +57,7 @@ def sweep(
     workers: int | None = None,
     progress: bool | None = None,
     store: str | os.PathLike[str] | None = None,
+    verify: bool = True,
     executor: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -83,7 +84,8 @@ def sweep(
         Give trial k the same seed at every point.
     carry : str, optional
         The name along which each run starts from the previous one's final state, for hysteresis.
-        Its values may repeat, and a column ``step`` counts them. The runs of a chain share a seed.
+        Its values may repeat, and a column ``step`` counts them. Each run has its own seed, but
+        all of a chain get the ``rng`` of its first.
     workers : int, optional
         The number of threads; by default, one for each core. With `executor`, how many batches it
         runs at once, if it cannot tell. Results do not depend on it.
@@ -93,6 +95,9 @@ def sweep(
         A folder to which rows are written as they finish, and which ``pandas.read_parquet`` opens.
         Run again, the sweep does only the rows that are missing, with the stored seed if none is
         given. If a network, setting or measure has changed, it refuses and says what differs.
+    verify : bool
+        Before rows are added to a store, a few of its own are run again, and must give the same results.
+        False skips that, and the comparison of code that stands in for it where the rows are from 0.1.0.
     executor : concurrent.futures.Executor or dask.distributed.Client, optional
         Where to run and measure the batches, in place of this process's threads. It is left open.
     **options
@@ -120,13 +125,18 @@ def sweep(
     """
     grid, paired = Grid(over, trials, carry), bool(paired)
     recipe, columns = Recipe(build, options, grid.names), grid.columns()
-    measurer = Measurer(checked_measures(measure, {*columns, "seed", "status", "reason"}), carry is not None)
+    measures = checked_measures(measure, {*columns, "seed", "status", "reason"})
+    measurer, verify = (
+        Measurer(measures, carry is not None, store is not None),
+        _checks.flag("verify", verify),
+    )
     workers = None if workers is None else _checks.count("workers", workers)
     seed = None if seed is None else _checks.seed(seed)
     check_executor(executor)
-    results, errors = Results(measurer.measures), list[Exception]()
+    results, errors = Results(measures), list[Exception]()
     with ExitStack() as stack:
         if store is not None:
+            from .checking.replay import Replay
             from .folder import Folder  # these bring in Parquet, which a sweep in memory can do without
             from .store import Store, stored_seed
 
@@ -139,7 +149,8 @@ def sweep(
         seeds = columns["seed"] = grid.seeds(seed, paired)
         rows, done, keep, check = Rows(grid, recipe, seeds), np.zeros(grid.rows, bool), None, None
         if store is not None:
-            stored = Store(folder, grid, recipe, seeds, {"seed": seed, "paired": paired}, measurer.measures)
+            replay = Replay(measurer, executor, workers) if verify else None
+            stored = Store(folder, grid, recipe, seeds, {"seed": seed, "paired": paired}, measures, replay)
             results.blocks, done = stored.resume(rows)
             writer = stack.enter_context(stored.writer())
             keep, check = writer.keep, writer.check

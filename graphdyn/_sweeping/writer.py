@@ -1,8 +1,9 @@
 """Writing finished rows to a store's folder, from a thread of its own."""
 
+import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .._storing.files import InUseError
 from .columns import Kind, Schema, check_storable, kind_of, to_arrow
 from .folder import Folder
 from .measuring import Cells
@@ -26,8 +28,7 @@ _PART_BYTES = 2**21  # the newest part is written anew each time until it is thi
 class Writer:
     """Takes rows from any thread, and has them on the disk within about a second.
 
-    `leading` gives, for some row numbers, the columns that say which rows they are. The `skipped`
-    rows are on the disk already.
+    `leading` gives, for some row numbers, the columns that say which rows they are.
     """
 
     def __init__(
@@ -36,10 +37,9 @@ class Writer:
         schema: Schema,
         header: Mapping[str, Any],
         leading: Callable[[np.ndarray], dict[str, pa.Array]],
-        skipped: Container[int],
     ) -> None:
-        self._folder, self._schema, self._header = folder, schema, header
-        self._leading, self._skipped = leading, skipped
+        self._folder, self._schema, self._header, self._leading = folder, schema, header, leading
+        self._has_columns = True
         self._waiting = deque[tuple[int, Cells, pd.DataFrame | None]]()
         self._layouts: dict[tuple[Any, ...], int] = {}
         self._part: tuple[Path, pa.Table] | None = None
@@ -70,22 +70,35 @@ class Writer:
             while not self._closing.wait(_SECONDS):
                 self._write()
             self._write()
+            if not (self._has_columns or self._folder.write_columns(self._schema.arrow(), self._header)):
+                logging.getLogger("graphdyn").warning(
+                    "All rows are in %s, but another program holds its list of columns open. For pandas to "
+                    "see every column, close that and run the sweep again.",
+                    self._folder.path,
+                )
         except BaseException as error:
             self._error.append(error)
 
     def _write(self) -> None:
         rows = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        cells = {number: row for number, row, _ in rows if number not in self._skipped}
+        cells = {number: row for number, row, _ in rows}
         if not cells:
             return
         finals = {number: final.to_numpy().ravel() for number, _, final in rows if final is not None}
         before = self._schema.arrow()
         pieces = [self._columns(block, cells[block.numbers[0]], finals) for block in blocks(cells, kind_of)]
         schema = self._schema.arrow()
-        if not schema.equals(before):
-            self._folder.write_columns(schema, self._header)
+        if not (self._has_columns and schema.equals(before)):
+            self._has_columns = self._folder.write_columns(schema, self._header)
             self._part = None  # a reader may hold the old schema, and must find the old part to match
         tables = [pa.table({name: self._cast(name, x) for name, x in each.items()}) for each in pieces]
+        try:
+            self._append(tables)
+        except InUseError:
+            self._part = None
+            self._append(tables)
+
+    def _append(self, tables: list[pa.Table]) -> None:
         path, earlier = (self._part[0], [self._part[1]]) if self._part else (self._folder.new_part(), [])
         table = pa.concat_tables(earlier + tables, promote_options="default").combine_chunks()
         self._folder.write_part(path, table, {**self._header, "layouts": list(self._layouts)})

@@ -23,15 +23,22 @@ def ring():
 
 @pytest.fixture
 def ran(monkeypatch):
-    """The seed of every run that this process integrates for a sweep."""
+    """The seed of every run that this process integrates for a sweep, but for those that check a store."""
     from graphdyn._sweeping import measuring
+    from graphdyn._sweeping.checking.replay import Replay
 
-    seeds, execute = [], measuring.execute
+    seeds, execute, replay = [], measuring.execute, Replay._cells
 
     def counting(jobs, batch_seeds, *args):
         seeds.extend(batch_seeds)
         return execute(jobs, batch_seeds, *args)
 
+    def uncounted(*args):
+        before, cells = len(seeds), replay(*args)
+        del seeds[before:]
+        return cells
+
+    monkeypatch.setattr(Replay, "_cells", uncounted)
     monkeypatch.setattr(measuring, "execute", counting)
     return seeds
 

@@ -41,6 +41,8 @@ SOURCES = [
     "import own_helpers\nown_helpers.K = @\ndef measure(run):\n  from own_helpers import f\n  return f()",
     "log, lock = [], threading.Lock()\ndef measure(run):\n  with lock: log.append(1)\n  return @",
     "n, c = 0, [0]\ndef measure(run):\n  global n\n  n += 1\n  c[0] += 1\n  return @",
+    "K = @\nmeasure = lambda run: len(run.final.query('theta < \\x40K'))",
+    "N = gd.Noise({'x': lambda x: @ * x}, 'ito')\nmeasure = lambda run: N.common",
     "log = [@]\ndef measure(run):\n  log.append(0)\n  del log[1:]\n  return log[0]",
 ]
 

@@ -298,6 +298,9 @@ def test_the_sample_of_format_1_opens_and_resumes(ring, store, ran):
     shutil.copytree(Path(__file__).with_name("samples") / "sweep-1", store)
     stored = pd.read_parquet(store)
     measure = {"amplitude": functools.partial(gd.metrics.amplitude, variable="theta")}
-    table = gd.sweep(ring, {"strength": [1, 2, 3]}, carry="strength", t_end=1, measure=measure, store=store)
+    with pytest.warns(UserWarning, match="2 rows from graphdyn 0.1.0"):
+        table = gd.sweep(
+            ring, {"strength": [1, 2, 3]}, carry="strength", t_end=1, measure=measure, store=store
+        )
     assert len(ran) == 1
     same(table[:2], stored)

@@ -90,6 +90,33 @@ def test_carry_shows_hysteresis():
     np.testing.assert_allclose(table["end"], [-1.3247, -1, 1.3247, 1, -1.3247] * 2, atol=1e-3)
 
 
+def test_each_run_of_a_chain_has_its_own_noise():
+    options = {"x0": [0], "t_end": 1, "dt": 0.25, "samples": 1, "noise": {"x": 1}, "measure": END, "seed": 1}
+    table = gd.sweep(growth, {"rate": [0] * 16}, carry="rate", trials=200, **options)
+    # Brownian motion has the variance t. With the same noise in each run, it would be t squared.
+    assert table.query("step == 15")["end"].var() == pytest.approx(16, rel=0.3)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_chain_has_one_graph_and_fresh_switching_and_replays(paired):
+    def build(strength, p, rng):
+        graph = tp.erdos_renyi(8, 0.5, seed=rng)
+        layer = gd.Blinking(graph, gd.couplings.sine(strength=strength), p=p, tau=0.25)
+        return gd.Network(gd.models.kuramoto(), layer)
+
+    over = {"strength": [1, 2, 1], "p": [0.4, 0.5]}
+    table = gd.sweep(build, over, carry="strength", trials=2, paired=paired, t_end=1, seed=1)
+    assert table["seed"].nunique() == (6 if paired else 12)
+    for _, chain in table.groupby(["p", "trial"]):
+        assert len({run.network.layers[0].graph for run in chain["run"]}) == 1
+        assert len({run.active_edges(0).to_csv() for run in chain["run"]}) == 3
+        state = None
+        for row in chain.itertuples():
+            network = build(row.strength, row.p, np.random.default_rng(chain["seed"].iloc[0]))
+            state = gd.simulate(network, t_end=1, x0=state, seed=row.seed).final
+            assert state.equals(row.run.final)
+
+
 def test_a_measure_that_writes_to_its_run_does_not_change_the_chain():
     def vandal(run):
         end = run.states[-1, 0, 0]

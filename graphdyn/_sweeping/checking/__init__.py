@@ -1,0 +1,1 @@
+"""Telling whether stored rows are those of the sweep at hand."""
