@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
-import psutil
 
 from ._errors import InputError
+from ._limits import free_memory
 
 SEED_BITS = 53  # what a float64, and so any pandas column, holds exactly
 
@@ -124,7 +124,7 @@ def listed(items: Iterable[Any], most: int = 5) -> str:
 
 def spare_memory() -> int:
     """Return the bytes that one job may take: most of what is free now."""
-    return int(0.8 * psutil.virtual_memory().available)
+    return int(0.8 * free_memory())
 
 
 def fits_in_memory(size: float, what: str, fix: str) -> None:

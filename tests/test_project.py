@@ -17,7 +17,7 @@ import topologies as tp
 # A module may import from its own level and from those above it in this list.
 LEVELS = [
     {"topologies"},
-    {"_errors", "_checks", "_statistics", "_pictures"},
+    {"_errors", "_checks", "_limits", "_statistics", "_pictures"},
     {"_system"},
     {"models", "couplings"},
     {"_engine"},

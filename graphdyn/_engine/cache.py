@@ -4,16 +4,15 @@ A module's file is named by a hash of its text, the engine's source, Numba's ver
 processor, so a stale one can never be found.
 """
 
-import atexit
 import contextlib
 import gc
 import hashlib
-import importlib.util
 import os
-import shutil
+import pickle
+import secrets
 import sys
-import tempfile
 import threading
+import types
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -22,8 +21,10 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 import platformdirs
+from numba.core import caching, serialize
+from numba.core.ccallback import CFunc
 
-_SIGNATURE = numba.void(numba.types.CPointer(numba.int64))
+_SIGNATURE = (numba.types.CPointer(numba.int64),), numba.void
 _lock = threading.Lock()
 
 
@@ -38,36 +39,56 @@ def _environment() -> bytes:
     return digest.digest()
 
 
-@cache
-def _temporary_folder() -> Path:
-    folder = tempfile.mkdtemp(prefix="graphdyn-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
+class _Sealed(caching.CompileResultCacheImpl):
+    """Machine code with a checksum. Numba keeps none, and would run whatever its file holds."""
+
+    def reduce(self, compiled: Any) -> tuple[bytes, bytes]:
+        data = serialize.dumps(super().reduce(compiled))
+        return hashlib.sha256(data).digest(), data
+
+    def rebuild(self, context: Any, sealed: tuple[bytes, bytes]) -> Any:
+        checksum, data = sealed
+        if hashlib.sha256(data).digest() != checksum:
+            raise ValueError("The compiled code is damaged.")
+        return super().rebuild(context, pickle.loads(data))
 
 
-def _write(folder: Path, name: str, source: str) -> Path:
-    path = folder / f"{name}.py"
-    if not path.exists() or path.read_bytes() != source.encode():
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}.tmp")
-        draft.write_bytes(source.encode())
-        draft.replace(path)  # atomic, for processes that start together
-    return path
+class _Cache(caching.FunctionCache):
+    """A folder that is full or damaged may cost time, but never the run."""
+
+    _impl_class = _Sealed
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling a damaged file can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with contextlib.suppress(Exception):  # it reads the index too
+            super().save_overload(*arguments)
 
 
-def _compile_in(folder: Path, name: str, source: str) -> Any:
-    spec = importlib.util.spec_from_file_location(name, _write(folder, name, source))
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return numba.cfunc(_SIGNATURE, cache=True, error_model="numpy")(module.entry)
+def kept_on_disk(function: Any) -> Any:
+    """Let a Numba function that is not yet compiled keep its code, if there is anywhere to write."""
+    with contextlib.suppress(RuntimeError, OSError):
+        function._cache = _Cache(function.__wrapped__)
+    return function
 
 
-def _discard(folder: Path, name: str) -> None:
-    """Remove what was compiled from a module, so that the next process writes it afresh."""
+def _write(path: Path, source: str) -> None:
+    """Give a module the file beside which Numba keeps its code, if that can be done."""
+    draft = path.with_suffix(f".{secrets.token_hex(8)}.tmp")
     with contextlib.suppress(OSError):
-        for path in (folder / "__pycache__").glob(f"{name}.*"):
-            path.unlink()
+        if not path.exists() or path.read_bytes() != source.encode():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_bytes(source.encode())
+                draft.replace(path)  # atomic, for processes that start together
+            finally:
+                draft.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
@@ -88,9 +109,9 @@ def compiled(source: str) -> Any:
     name = "graphdyn_" + hashlib.sha256(_environment() + source.encode()).hexdigest()[:32]
     folder = Path(os.environ.get("GRAPHDYN_CACHE") or platformdirs.user_cache_dir("graphdyn"))
     with _lock, _collector_paused():
-        try:
-            return _compile_in(folder, name, source)
-        except Exception:  # unpickling a damaged file can raise anything
-            # The folder is read-only, full or damaged: that may cost time, but never the run.
-            _discard(folder, name)
-            return _compile_in(_temporary_folder(), name, source)
+        _write(path := folder / f"{name}.py", source)
+        module = sys.modules[name] = types.ModuleType(name)
+        exec(compile(source, path, "exec"), vars(module))  # an import would trust a .pyc file
+        entry = kept_on_disk(CFunc(module.entry, _SIGNATURE, {}, {"error_model": "numpy"}))
+        entry.compile()
+        return entry

@@ -8,19 +8,23 @@ from contextlib import contextmanager
 import numba
 import numpy as np
 
-from . import tiling
+from .._limits import granted_cores
+from . import crowding, tiling
 from .calls import GRAIN, Call, Program
 from .kernels import team
 
 _MOST_THREADS = 8  # memory bandwidth runs out
 _PIECES_PER_THREAD = 8
+_LOOK_SECONDS = 0.004
 _TILE = 32  # grains
 _CACHE_BYTES = 2**22  # for the nodes between the first pass of a group and the last
 
 
 def available_cores() -> int:
     """Return how many cores this process may use, or what NUMBA_NUM_THREADS says."""
-    return int(numba.config.NUMBA_NUM_THREADS)
+    settings = vars(numba.config)  # filled in at import, out of a type checker's sight
+    cores = settings["NUMBA_NUM_THREADS"]
+    return int(min(cores, granted_cores()) if cores == settings["NUMBA_DEFAULT_NUM_THREADS"] else cores)
 
 
 def _cut(count: int, pieces: int) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +38,8 @@ class Team:
 
     def __init__(self, threads: int, nodes: int, node_bytes: int) -> None:
         self._threads, self._board = min(threads, _MOST_THREADS), np.zeros(team.BOARD_SIZE, np.int64)
-        self._assist = Call(team.assist, self._board).callable() if threads > 1 else None
+        if threads > 1:
+            Call(team.assist, self._board, self._board)  # compiles it, which a helper has no time for
         self._made: dict[tuple[tiling.Pass, ...], list[Call]] = {}
         self._grains = -(-nodes // GRAIN)
         # A stretch loses the lag at both ends, and a third one keeps its two wedges apart.
@@ -48,7 +53,7 @@ class Team:
                 if (key := tuple(group)) not in self._made:  # a leap repeats its steps
                     self._made[key] = self._tiled(group)
                 shared += self._made[key]
-            elif isinstance(group.loop, range) and self._assist:
+            elif isinstance(group.loop, range) and self._threads > 1:
                 pieces = _cut(len(group.loop), self._threads * _PIECES_PER_THREAD)
                 shared.append(self._sharing(group, *pieces))
             else:
@@ -57,7 +62,7 @@ class Team:
 
     def _tiled(self, group: list[tiling.Pass]) -> list[Call]:
         lag, threads = group[-1].lag, self._threads
-        each = min(self._grains // (threads * (8 * lag + 1)), _PIECES_PER_THREAD) if self._assist else 1
+        each = min(self._grains // (threads * (8 * lag + 1)), _PIECES_PER_THREAD) if threads > 1 else 1
         begins, ends = _cut(self._grains, threads * max(each, 1))
         table = np.array([(behind, loop.per_grain, loop.iterations) for _, loop, behind in group]).ravel()
         program = Program(call for call, _, _ in group)
@@ -81,10 +86,22 @@ class Team:
         sharing.keeps += [call, pieces]
         return sharing
 
+    def _help(self, seat: crowding.Seat) -> None:
+        """Take pieces, and look up from them now and then to leave if the machine is busy."""
+        wanted, watch = np.ones(1, np.int64), crowding.Stopwatch()
+        assist = Call(team.assist, self._board, wanted).callable()
+        while self._board[team.OPEN]:
+            assist()
+            elapsed, worked = watch.lap()
+            if seat.is_crowded(elapsed, worked):
+                return seat.step_back()
+            wanted[0] = 2 * wanted[0] if elapsed < _LOOK_SECONDS else (wanted[0] + 1) // 2
+
     @contextmanager
     def assisting(self) -> Iterator[None]:
         """Keep the helpers at the board. They spin while they wait, so this must not span Python code."""
-        helpers = [threading.Thread(target=self._assist, daemon=True) for _ in range(self._threads - 1)]
+        seats, watch = crowding.helping(self._threads), crowding.Stopwatch()
+        helpers = [threading.Thread(target=self._help, args=[seat], daemon=True) for seat in seats]
         try:
             self._board[team.OPEN] = 1
             for helper in helpers:
@@ -94,3 +111,6 @@ class Team:
             self._board[team.OPEN] = 0
             for helper in filter(threading.Thread.is_alive, helpers):
                 helper.join()
+        if seats and crowding.seats[0].is_crowded(*watch.lap()):  # a helper's core would serve it better
+            for seat in crowding.helping(self._threads)[-1:]:
+                seat.step_back()

@@ -7,15 +7,13 @@ import numba
 import numpy as np
 
 from .. import _checks
+from .._engine.cache import kept_on_disk
 from .._errors import InputError
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the result on disk if there is anywhere to write."""
-    try:
-        return numba.njit(cache=True, nogil=True)(function)
-    except RuntimeError:  # both the install folder and the user's cache are read-only
-        return numba.njit(nogil=True)(function)
+    return kept_on_disk(numba.njit(nogil=True)(function))
 
 
 def generator(random_state: Any) -> np.random.Generator:

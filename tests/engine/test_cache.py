@@ -19,10 +19,10 @@ def write_helper(folder, factor):
     shutil.rmtree(folder / "__pycache__", ignore_errors=True)
 
 
-def start(folder):
+def start(folder, prelude=""):
     environment = os.environ | {"GRAPHDYN_CACHE": str(folder / "cache")}
     environment.pop("NUMBA_CACHE_DIR", None)
-    command = [sys.executable, "-c", SCRIPT]
+    command = [sys.executable, "-c", prelude + SCRIPT]
     return subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True)
 
 
@@ -64,10 +64,33 @@ def test_an_edited_helper_never_meets_stale_code(used):
 
 def test_damaged_files_are_survived_and_cleared_away(used):
     damage = b"cno_such_module\nname\n."
-    for path in machine_code(used):
+    for path in (used / "cache").rglob("*.*"):
         path.write_bytes(damage)
     assert result(start(used)) == 2
     assert damage not in [path.read_bytes() for path in machine_code(used)]
+
+
+def test_zeroed_blocks_are_compiled_again_once(used):
+    for path in machine_code(used):
+        data = bytearray(path.read_bytes())
+        for at in range(
+            len(data) // 8, len(data) // 2, 2048
+        ):  # in the machine code, and clear of its wrapping
+            data[at : at + 512] = bytes(512)
+        path.write_bytes(data)
+    damaged = machine_code(used)
+    assert result(start(used)) == 2
+    mended = machine_code(used)
+    assert not mended.items() & damaged.items()
+    assert result(start(used)) == 2 and machine_code(used) == mended
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_no_room_for_any_file_costs_only_time(tmp_path):
+    write_helper(tmp_path, 2)
+    prelude = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    assert result(start(tmp_path, prelude)) == 2
+    assert not [*tmp_path.rglob("*tmp*")]
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path):

@@ -55,12 +55,13 @@ def _take_one(board: Numbers, cell: int) -> int:
 
 
 @inlined
-def _work(board: Numbers) -> None:
-    piece = _take_one(board, LEFT)
+def _work(board: Numbers) -> int:
+    done, piece = 0, _take_one(board, LEFT)
     while piece >= 0:
         run(pointer(board[PIECES] + 8 * piece * board[LENGTH], "int64"))
         _take_one(board, UNFINISHED)
-        piece = _take_one(board, LEFT)
+        done, piece = done + 1, _take_one(board, LEFT)
+    return done
 
 
 def share(board: Numbers, pieces: int, count: int, length: int) -> None:
@@ -72,10 +73,11 @@ def share(board: Numbers, pieces: int, count: int, length: int) -> None:
         pass
 
 
-def assist(board: Numbers) -> None:
-    """Take pieces for as long as the board is open."""
-    while _read(board, OPEN) > 0:
-        _work(board)
+def assist(board: Numbers, wanted: Numbers) -> None:
+    """Take pieces until the board closes, or about as many as are `wanted` have been done."""
+    done = 0
+    while done < wanted[0] and _read(board, OPEN) > 0:
+        done += _work(board)
 
 
 @inlined
