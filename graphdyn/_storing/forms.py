@@ -19,6 +19,7 @@ import scipy.sparse
 import topologies as tp
 from topologies._topology import all_pairs_except
 
+from .. import _checks
 from .._engine.schedule import Schedule
 from .._errors import InputError
 from .._system import timed_layers  # noqa: F401 (so that its kinds of layer are known)
@@ -27,6 +28,7 @@ from .._system.layers import Layer
 from .._system.parts import Coupling, Model
 from .._system.system import System
 from .tapes import Tape, tapes
+from .validation import checked, require
 
 # The dataclasses that a file may hold, beside every kind of layer. Their names are part of the format.
 _RECORDS = (Coupling, Model, Schedule, Tape)
@@ -165,7 +167,11 @@ def _sparse(csr: list[np.ndarray], shape: tuple[int, int]) -> Any:
 
 
 def _complement(missing: tp.Topology, weights: np.ndarray) -> tp.Topology:
-    return all_pairs_except(missing.simple(), weights.astype(float).reshape(len(missing)))
+    weights = _checks.finite_array("A graph's weights", weights).reshape(len(missing))
+    require(
+        missing.missing is None and (missing.directed or len(np.unique(weights)) <= 1), "an unlisted graph"
+    )
+    return all_pairs_except(missing.simple(), weights)
 
 
 _MAKERS: dict[str, Callable[..., Any]] = {
@@ -217,4 +223,4 @@ def rebuild(form: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         return _MAKERS[kind](**parts)
     if kind not in _records():
         raise InputError(f"The file holds a {kind}, which this graphdyn does not know: upgrade it.")
-    return make_record(_records()[kind], parts)
+    return checked(make_record(_records()[kind], parts))

@@ -12,6 +12,7 @@ from .._errors import InputError
 from .._system.system import System
 from .files import as_path, check_stamp, reading, replacing, stamp
 from .forms import Describer, make_record, rebuild
+from .validation import check_run
 
 _FORMAT_VERSION = 1
 _Run = TypeVar("_Run")
@@ -63,8 +64,10 @@ def read_run(path: Any, kind: type[_Run], network_of: Callable[[System], Any]) -
     with reading(file, "run", fix), file.open("rb") as opened, np.lib.npyio.NpzFile(opened) as arrays:
         header = json.loads(arrays["header"].tobytes())
         check_stamp(header, "run", _FORMAT_VERSION, file)
-        parts = {name: rebuild(form, arrays) for name, form in header["run"].items() if name != "kind"}
-        system = parts["network"]
-        if parts["samples"].shape[1:] != (len(system.model.variables), len(system.nodes)):
-            raise ValueError("its samples do not fit its network")
-        return make_record(kind, parts | {"network": network_of(system)})
+        try:
+            parts = {name: rebuild(form, arrays) for name, form in header["run"].items() if name != "kind"}
+            run = make_record(kind, parts | {"network": network_of(parts["network"])})
+        except InputError as error:
+            raise InputError(f"{file} cannot be loaded. {error}") from error
+        check_run(run, parts["network"])
+        return run

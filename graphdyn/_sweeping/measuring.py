@@ -129,6 +129,10 @@ class Measurer:
         for name, measure in self.measures.items():
             try:
                 result = measure(run)
+                if isinstance(result, pd.Series) and result.index.has_duplicates:
+                    raise InputError(
+                        "its Series has a label twice, and a column holds one value: use .to_numpy()."
+                    )
             except Exception as error:
                 cells["status"] = "failed"
                 cells.setdefault("reason", self._reason(f"measure {name!r}", error))

@@ -22,7 +22,7 @@ from ._pilot import pilot, usable
 from ._probes import check_no_jumps
 from ._synchrony import Synchrony
 
-_SWEEP_OPTIONS = ("trials", "paired", "workers", "progress", "store", "executor")
+_SWEEP_OPTIONS = ("trials", "paired", "workers", "progress", "store", "verify", "executor")
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def transverse_exponent(
     seed, rtol, atol
         As for `graphdyn.simulate`.
     **options
-        With `over`: ``trials``, ``paired``, ``workers``, ``progress``, ``store`` and ``executor``,
+        With `over`: ``trials``, ``paired``, ``workers``, ``progress``, ``store``, ``verify``, ``executor``,
         as for `graphdyn.sweep`. A row's seed replays it without `over`.
 
     Returns

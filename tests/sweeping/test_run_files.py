@@ -214,6 +214,48 @@ def test_files_that_are_not_runs(tmp_path):
         refused(message)
 
 
+def found(form, path):
+    for key in path.split():
+        form = form[int(key) if key.isdigit() else key]
+    return form
+
+
+@pytest.mark.parametrize(
+    ("sample", "holder", "field", "spoil", "message"),
+    [
+        ("run-1", "network layers 1", "p", lambda p: 2, "p is a probability"),
+        ("run-1", "network layers 1", "tau", lambda tau: 0, "tau must be positive"),
+        ("run-1", "network layers 1 graph", "weights", lambda x: x * np.nan, "finite"),
+        ("run-1", "network layers 0", "graph", lambda graph: "graph", "cannot be loaded|damaged"),
+        ("run-1", "network node values items", "current", lambda x: np.inf, "finite"),
+        ("run-1", "network node start", "items", lambda x: x[:1], "damaged"),
+        ("run-1", "schedule", "samples", lambda n: n - 1, "number of its samples"),
+        ("run-1", "", "seed", lambda seed: -1, "its seed"),
+        ("run-1", "", "start", lambda x: x[:, :-1], "shape of its states"),
+        ("run-1-delayed", "", "links", lambda x: x[:, :-1], "links' states"),
+        ("run-1-delayed", "past items", 1, lambda x: x[:-1], "its past"),
+        ("run-1-mixed", "", "events", lambda x: x + 9, "its events"),
+        ("0.1.0-formulas", "network layers 0", "edges", lambda x: x[:-1], "edges"),
+        ("0.1.0-formulas", "network layers 0", "edges", lambda x: x + 10**9, "edges"),
+        ("0.1.0-formulas", "network layers 0", "weights", lambda x: x.astype("f4"), "weights"),
+        ("0.1.0-formulas", "network layers 0", "starts", lambda x: x[::-1], "times of its contacts"),
+        ("0.1.0-formulas", "network layers 1", "firsts", lambda x: 2 * x, "cycle"),
+        ("0.1.0-formulas", "network layers 2", "rate_on", lambda rate: -1, "rate_on must be positive"),
+    ],
+)
+def test_a_whole_file_with_a_wrong_value_is_refused(tmp_path, sample, holder, field, spoil, message):
+    with np.load(SAMPLES / f"{sample}.npz") as file:
+        arrays = dict(file)
+    header = json.loads(arrays["header"].tobytes())
+    form = found(header["run"], holder)
+    if isinstance(form[field], dict) and form[field]["kind"] == "array":
+        form, field = arrays, form[field]["data"]
+    form[field] = spoil(form[field])
+    np.savez(tmp_path / "run", **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    with pytest.raises(gd.InputError, match=rf"run\.npz.*({message})"):
+        gd.load(tmp_path / "run.npz")
+
+
 def test_the_sample_of_format_1_opens_and_continues():
     loaded = gd.load(SAMPLES / "run-1.npz")
     fresh = gd.simulate(mixed_network(), t_end=2, dt=0.125, samples=9, seed=7)

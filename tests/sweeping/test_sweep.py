@@ -158,6 +158,11 @@ def test_spread_columns_have_one_name_whichever_measures_fail():
     assert table["a_mean"].tolist() == [1, 1] and table.iloc[1, 4:-1].tolist() == [1, 1, 3, 4, 5, 6]
 
 
+def test_a_series_with_a_label_twice_is_not_cut_down_to_one_value():
+    with pytest.warns(UserWarning, match="1 failed.*a label twice"):
+        gd.sweep(growth, t_end=1, measure=lambda run: pd.Series([1, 2], ["a", "a"]))
+
+
 def test_a_measured_array_does_not_keep_its_batch_alive():
     table = gd.sweep(growth, trials=2, t_end=1, measure=lambda run: run.states[-1, 0])
     assert table["value"][0].base is None

@@ -23,6 +23,11 @@ def _walk(old: Any, new: Any, path: tuple[str, ...], ignored: Container[str]) ->
     if isinstance(old, dict) and isinstance(new, dict) and old.get("kind") == new.get("kind"):
         if old.get("kind") == "function" and old.get("code") != new.get("code"):
             yield f"{where}: its code differs (or the version of Python)"
+        elif old.get("kind") == "function" and "name" in old and old["name"] == new.get("name"):
+            # A library made it, and another release may give it other variables beside these.
+            was, now = old["uses"]["items"], new["uses"]["items"]
+            for key in (key for key in was if key in now):
+                yield from _walk(was[key], now[key], (*path, key), ignored)
         elif old.get("kind") == "Tape" and old != new:
             yield f"{where}: its equations differ"
         else:
