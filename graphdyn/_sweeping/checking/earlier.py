@@ -22,6 +22,7 @@ from ..._system.system import System
 from ..fingerprints import Fingerprinter, fingerprint
 
 _DEFAULTS = {"transient": 0.0, "samples": 1001, "rtol": 1e-6, "atol": 1e-9}  # the others were None
+_FORMER_NAMES = {"graphdyn.transverse_rate": "graphdyn.largest_rate"}  # of graphdyn's own measures
 _POINTS, _JITTERS = 4096, 4
 
 
@@ -99,7 +100,8 @@ class _Fingerprinter(Fingerprinter):
 
     def other(self, value: Any) -> Any:
         if not isinstance(value, Noise):
-            return super().other(value)
+            form = super().other(value)
+            return _FORMER_NAMES.get(form, form) if isinstance(form, str) else form
         form = self._object(value)  # a digest of its pickle, which holds the script's path and lines
         self._unsure.update(form["arguments"]["items"])
         self.doubts += 1
