@@ -52,6 +52,17 @@ def wrapped(angles: np.ndarray) -> np.ndarray:
     return angles - 2 * np.pi * np.rint(angles / (2 * np.pi))
 
 
+def turns_between(angles: np.ndarray, others: np.ndarray | float) -> np.ndarray:
+    """Return the whole turns in each difference."""
+    return np.rint((angles - others) / (2 * np.pi))
+
+
+def unwrapped(angles: np.ndarray) -> np.ndarray:
+    """Return angles that move by at most pi from row to row. `np.unwrap` takes several times as long."""
+    turns = turns_between(angles[1:], angles[:-1]).cumsum(axis=0)
+    return np.vstack([angles[:1], angles[1:] - 2 * np.pi * turns])
+
+
 def _half_tangent() -> tuple[list[float], list[float]]:
     """Return P and Q, from their highest powers, with tan(pi u) = u P(u^2) / Q(u^2) by Lambert's fraction."""
     above, below = np.zeros(1), np.ones(1)

@@ -40,10 +40,24 @@ def spread(x: Signal, points: np.ndarray | None = None) -> Spread:
     drift = x.values[:, 0] - x.values[0, 0]
     centres = np.exp(1j * drift) * (1 - means[0] + 1j * means[1]) if x.is_angle else drift + means[0]
     scale = math.sqrt(variances.mean() + centres.var())
-    return Spread(
-        np.sqrt(variances * (2 * count / max(count - 1, 1))),
-        math.inf if x.is_rest(scale, x.values[-1, 0]) else scale,
-    )
+    distances = np.sqrt(variances * (2 * count / max(count - 1, 1)))
+    if x.is_rest(scale, x.values[-1, 0]):
+        return Spread(distances, math.inf)
+    is_locked = x.run.network.layers and distances.max() <= 2 * distances.min()
+    return Spread(distances, max(scale, _least_scale(x)) if is_locked else scale)
+
+
+def _least_scale(x: Signal) -> float:
+    """Return a yardstick for locked nodes. Without motion, the standard deviation is their own distance."""
+    if x.is_angle:
+        return 1  # as in a frame in which they turn
+    last = x.values[-1]
+    if not (
+        x.is_rest(abs(x.values[0] - last), last).all() and x.is_rest(np.ptp(x.values, axis=0), last).all()
+    ):
+        return 0
+    starts = x.run._start[x.run.network.variables.index(x.variable)]
+    return float(min(max(np.nanstd(starts), np.ptp(x.start_range) / math.sqrt(12)), abs(last.mean())))
 
 
 def trajectories(x: Signal) -> np.ndarray:
@@ -72,6 +86,7 @@ def rms_distance(
     relative : bool
         Divide by the standard deviation over all nodes and times. The result is then 0 for nodes
         that rest at one value to within the run's tolerance, and about 1.4 for unrelated nodes.
+        Locked phases are measured in radians, and coupled nodes at rest against their starts' spread.
     nodes : sequence of labels, optional
         Measure only these.
 

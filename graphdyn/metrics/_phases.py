@@ -1,85 +1,50 @@
 """The phase of each node, and the measures that are built on it."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import _checks
 from .._errors import InputError
 from .._running.run import Run
-from ._arithmetic import blocks, gap_sums, wrapped
+from ._arithmetic import blocks, gap_sums, turns_between
+from ._orbits import orbit_phases
 from ._rings import ring_order
+from ._sampling import SamplingError
 from ._signal import Signal, checked_run, over_time, signal, signal_pair
+from ._waveforms import OffCentreError, waveform_phases
 
 Source = str | tuple[str, str] | None
 
-_FEWEST_SAMPLES_A_CYCLE = 5  # unrelated samples rise through a level once in 4
-_PHASES_AT_ONCE = 2**15
 
-
-def _rises(x: Signal) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return, node by node, each rise through the middle of the range: its node, last sample and time."""
-    samples, count = x.values.shape
-    late = x.later_half().values
-    low, high = late.min(axis=0), late.max(axis=0)
-    level = (low + high) / 2
-    above = x.values >= level
-    before, node = np.divmod(np.flatnonzero(above[1:] > above[:-1]), count)
-    node, before = np.divmod(np.sort(node * samples + before), samples)
-    rises = np.bincount(node, minlength=count)
-    if (still := (rises < 2) | x.is_rest((high - low) / 2, level)).any():
-        raise InputError(
-            f"{x.variable!r} has no phase at the nodes {_checks.listed(x.nodes[still])}, where it does not "
-            "complete a cycle. Run for longer, leave them out with nodes=, or give a pair such as "
-            f"variable=('x', 'y'). If it is itself a phase, declare @gd.model(angles=({x.variable!r},))."
-        )
-    if rises.mean() * _FEWEST_SAMPLES_A_CYCLE > samples:
-        raise InputError(
-            f"{x.variable!r} has under {_FEWEST_SAMPLES_A_CYCLE} samples a cycle, too few to follow its "
-            "phase. Simulate with more samples=."
-        )
-    start, end = x.values[before, node], x.values[before + 1, node]
-    return node, before, before + (level[node] - start) / (end - start)  # in samples
-
-
-def _from_crossings(x: Signal) -> np.ndarray:
-    """Return phases that gain 2 pi, evenly, from one rise to the next."""
-    (samples, count), (node, before, times) = x.values.shape, _rises(x)
-    # Each cycle is a straight line over its samples; a node's first and last reach to the run's ends.
-    cycles = np.flatnonzero(node[1:] == node[:-1])
-    rates = 2 * np.pi / (times[cycles + 1] - times[cycles])
-    node, before, times = node[cycles], before[cycles], times[cycles]
-    first = node.searchsorted(np.arange(count + 1))
-    number = np.arange(len(node)) - first[node]
-    lengths = np.diff(node * samples + np.where(number, before + 1, 0), append=count * samples)
-    offsets = 2 * np.pi * (number - 0.25) - rates * times  # a cosine rises at -pi/2
-    offsets -= (offsets[first[:-1]] - wrapped(offsets[first[:-1]]))[node]
-    phases, steps = np.empty((count, samples)), np.arange(float(samples))
-    group = max(_PHASES_AT_ONCE // samples, 1)
-    for top in range(0, count, group):
-        rows, own = phases[top : top + group], slice(first[top], first[min(top + group, count)])
-        np.multiply(rates[own].repeat(lengths[own]).reshape(rows.shape), steps, out=rows)
-        rows += offsets[own].repeat(lengths[own]).reshape(rows.shape)
-    return phases.T
-
-
-def _phases(run: Run, variable: Source, nodes: Any) -> tuple[Signal, bool]:
+def _phases(run: Run, variable: Source, nodes: Any, unwrap: bool = False) -> tuple[Signal, bool]:
     """Return the phases, and whether each sample gives its own."""
     if isinstance(variable, tuple | list) and len(variable) == 2:
-        x, y = signal_pair(run, variable[0], variable[1], nodes)
-        return replace(x, values=np.arctan2(y.values, x.values)), True
-    if variable is None:
-        variable = next(iter(checked_run(run).network.node.angles), None)
-    x = signal(run, variable, nodes)  # type: ignore[arg-type]
-    return (x, True) if x.is_angle else (replace(x, values=_from_crossings(x)), False)
+        return orbit_phases(*signal_pair(run, variable[0], variable[1], nodes), unwrap), True
+    model = checked_run(run).network.node
+    name = next(iter(model.angles), None) if variable is None else variable
+    x = signal(run, name, nodes)  # type: ignore[arg-type]
+    if x.is_angle:
+        return x, True
+    try:
+        return waveform_phases(x), False
+    except OffCentreError:
+        for other in model.variables[1:] if variable is None else []:
+            if (phases := _phases_if_any(run, other, x.nodes)) is not None:
+                return phases, False
+        raise
 
 
-def _turns(angles: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """Return the whole turns in each difference."""
-    return np.rint((angles - neighbours) / (2 * np.pi))
+def _phases_if_any(run: Run, variable: str, nodes: pd.Index) -> Signal | None:
+    """Return the phases of a variable, if it has one at each of these nodes."""
+    try:
+        x = signal(run, variable, nodes)
+        return waveform_phases(x) if len(x.nodes) == len(nodes) else None
+    except SamplingError:
+        raise
+    except InputError:
+        return None
 
 
 def phase(run: Run, variable: Source = None, nodes: Iterable[Any] | None = None) -> pd.DataFrame:
@@ -89,14 +54,22 @@ def phase(run: Run, variable: Source = None, nodes: Iterable[Any] | None = None)
     ----------
     run : Run
     variable : str or pair of str, optional
-        By default the model's first angle, or else its first variable.
+        By default the model's first angle, or else the first variable that swings about one level.
 
         - An angle is its own phase.
         - A pair such as ``("x", "y")`` gives the angle about the origin, ``arctan2(y, x)``.
         - Any other variable must oscillate. Its phase gains 2 pi, evenly, from one rise through the
-          middle of its range to the next, and ``cos(w t)`` has the phase ``w t``.
+          middle of its range to the next, and ``cos(w t)`` has the phase ``w t``. Noise that recrosses
+          the middle adds no cycle, and where it also makes the amplitude come and go, the phase is
+          that of the Hilbert transform.
     nodes : sequence of labels, optional
         Measure only these.
+
+    Raises
+    ------
+    InputError
+        If the variable has no phase, or cycles can pass unseen between the samples. The error then
+        says how many samples it takes.
 
     Examples
     --------
@@ -104,12 +77,8 @@ def phase(run: Run, variable: Source = None, nodes: Iterable[Any] | None = None)
     >>> gd.metrics.phase(run).iloc[-1].round(1).tolist()
     [40.0]
     """
-    x, is_instant = _phases(run, variable, nodes)
-    values = x.values
-    if isinstance(variable, tuple | list):
-        values[1:] -= 2 * np.pi * _turns(values[1:], values[:-1]).cumsum(axis=0)
-    elif is_instant:
-        values = values.copy()  # they are the run's own
+    x = _phases(run, variable, nodes, unwrap=True)[0]
+    values = x.values.copy() if np.may_share_memory(x.values, run._samples) else x.values
     return pd.DataFrame(values, pd.Index(run.t, name="t"), x.nodes, copy=False)
 
 
@@ -156,8 +125,8 @@ def winding_number(run: Run, variable: Source = None, nodes: Iterable[Any] | Non
     x, is_instant = _phases(run, variable, ring_order(checked_run(run).network) if nodes is None else nodes)
     phases = x.values[-1:] if is_instant else x.later_half().values
     # The differences around a ring sum to 0, so the wrapped ones sum to the turns that wrapping takes off.
-    turns, here, onward = _turns(phases[:, -1], phases[:, 0]), phases[:, :-1], phases[:, 1:]
+    turns, here, onward = turns_between(phases[:, -1], phases[:, 0]), phases[:, :-1], phases[:, 1:]
     for block in blocks(here):
-        turns[block[0]] += np.einsum("ij->i", _turns(here[block], onward[block]))
+        turns[block[0]] += np.einsum("ij->i", turns_between(here[block], onward[block]))
     values, counts = np.unique(turns, return_counts=True)
     return int(values[counts.argmax()])

@@ -32,6 +32,11 @@ class Signal:
         return self.variable in self.run.network.node.angles
 
     @property
+    def is_noisy(self) -> bool:
+        """Whether the run has noise, on this variable or another."""
+        return bool(self.run.network.node.noises)
+
+    @property
     def start_range(self) -> tuple[float, float]:
         """The range of the model's random starts, which suggests the variable's usual size."""
         network = self.run.network

@@ -116,6 +116,25 @@ def test_consensus_is_synchrony(level, options):
         assert metrics.time_to_sync(run) == 100
 
 
+@pytest.mark.parametrize("frame", [0, 1e-4, 1])
+def test_locked_phases_are_as_close_in_any_frame(frame):
+    node = gd.models.kuramoto(omega=frame + np.array([-0.002, 0.002]))
+    pair = gd.Network(node, gd.Fixed(tp.path(2), gd.couplings.sine()))
+    run = gd.simulate(pair, x0=[0, 0], transient=50, t_end=100, rtol=1e-9)
+    assert metrics.rms_distance(run) == pytest.approx(np.arcsin(0.002), rel=0.01)
+    assert (metrics.clusters(run), metrics.time_to_sync(run)) == ([{0, 1}], 50)
+
+
+@pytest.mark.parametrize(
+    ("levels", "are_close"), [([1, 1.003], True), ([1, 3], False), ([1e-6, 3e-6], False)]
+)
+def test_nodes_at_rest_are_close_or_not(levels, are_close):
+    node = gd.model(lambda x, *, level=0: level - x)(level=levels)
+    pair = gd.Network(node, gd.Fixed(tp.path(2), gd.couplings.diffusive("x")))
+    for options in {"transient": 50}, {"samples": 1}:
+        assert (metrics.rms_distance(gd.simulate(pair, t_end=60, seed=1, **options)) < 0.01) == are_close
+
+
 def test_whole_turns_do_not_count():
     turns = 2 * np.pi * np.arange(7)
     run = recorded(NOISE[:, :1] + turns, dial)
