@@ -14,6 +14,9 @@ from .._errors import InputError
 from .._system.data import frozen, per_node
 from ._network import local_graph
 
+# Two close cells linger on the corner of clip, where error control takes steps long enough to swap them.
+_STEP_FOR_A_PAIR = 0.05
+
 
 class TieError(InputError):
     """The largest value is shared, exactly or to within rounding. `cells` names those that share it."""
@@ -35,6 +38,11 @@ class Cells:
     def x0(self) -> dict[str, pd.Series]:
         """The start of a run."""
         return {"x": pd.Series(self.states, self.graph.nodes)}
+
+    @property
+    def dt(self) -> float | None:
+        """The fixed step that these cells need, if any."""
+        return _STEP_FOR_A_PAIR if len(self.states) == 2 else None
 
     @property
     def largest(self) -> int:

@@ -13,8 +13,6 @@ from ._network import network
 # The leaders' gap grows at least as exp(t / 2), the rate for two cells that start near 1, so even the
 # least that a float holds is open by t = 80.
 _HORIZON = 100
-# Two close cells linger on the corner of clip, where error control takes steps long enough to swap them.
-_STEP_FOR_A_PAIR = 0.05
 _MOST_SAMPLES_PER_UNIT_TIME = 100
 _MOST_NUMBERS = 2**25
 
@@ -102,7 +100,7 @@ def find(
         _HORIZON,
         samples=_HORIZON * rate + 1,
         x0=cells.x0,
-        dt=_STEP_FOR_A_PAIR if len(cells.states) == 2 else None,
+        dt=cells.dt,
         seed=seed,
         stop=lambda run: _settled(run.states[:, :, 0], window),
     )

@@ -80,6 +80,8 @@ def misclassification(
     networks = {each: network(cells.graph, each, p, centred, directed) for each in taus}
     if not networks:
         raise InputError("tau is empty: give one switching time or several.")
+    if not options.keys() & {"dt", "method", "rtol", "atol", "max_step"}:
+        options["dt"] = cells.dt
     runs = trials if 0 < p < 1 and taus != [None] else 1  # without chance, every trial is the same
     table = sweep(
         lambda tau: networks[tau],

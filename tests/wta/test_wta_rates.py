@@ -73,3 +73,8 @@ def test_slowest_switching_refuses_what_it_cannot_show():
 def test_mistakes_are_named(call, message):
     with pytest.raises(gd.InputError, match=message):
         call()
+
+
+def test_two_close_cells_keep_their_order():
+    rates = gd.wta.misclassification([1 - 1e-12, 1], None, trials=5, t_end=100)
+    assert rates[["errors", "undecided"]].to_numpy().tolist() == [[0, 0]]
