@@ -1,6 +1,5 @@
 """The evolving spiking classifier as a scikit-learn estimator."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +33,7 @@ class ESNNClassifier(ClassifierMixin, BaseEstimator):
         Receptive fields for each feature; at least 3.
     feature_range : (low, high), optional
         The range that the fields cover; each end is a number, or one for each feature. The default is
-        the range of the training data, which for `partial_fit` is the first batch.
+        the range of the training data, which the model then keeps for `partial_fit`.
     shuffle : bool, default False
         Whether to learn the samples of each call in random order. Order matters only to merging.
     random_state : int or generator, optional
@@ -86,7 +85,9 @@ class ESNNClassifier(ClassifierMixin, BaseEstimator):
         return self._learn(X, y)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Learn further samples. The first call fixes the parameters and the receptive fields.
+        """Learn further samples. The first call fixes the parameters.
+
+        Without `feature_range`, a sample beyond the fields widens them, and all are learned again.
 
         Parameters
         ----------
@@ -103,8 +104,6 @@ class ESNNClassifier(ClassifierMixin, BaseEstimator):
             self._start(X, unique_labels(classes))
         elif classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
             raise InputError(f"classes={classes!r} is not the same as on the first call: {self.classes_!r}.")
-        elif self.feature_range is None:
-            self._warn_of_uncovered(X)
         return self._learn(X, y)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -131,30 +130,29 @@ class ESNNClassifier(ClassifierMixin, BaseEstimator):
 
     def _start(self, X: np.ndarray, classes: np.ndarray) -> None:
         encoder = Encoder.covering(X, self.n_fields, self.feature_range)
-        shape = int(encoder.varies.sum()), encoder.n_fields, len(classes)
-        neurons = Neurons(*shape, self.mod, self.c, self.sim)
-        self._rng = generator(self.random_state)
+        neurons = _blank_neurons(encoder, classes, self.mod, self.c, self.sim)
+        self._rng, self._settings = generator(self.random_state), (self.mod, self.c, self.sim)
         self._encoder, self._neurons, self.classes_ = encoder, neurons, classes
-        self.mod_, self.threshold_ = neurons.mod, neurons.threshold
+        self._seen = (X[:0], np.empty(0, np.int64)) if self.feature_range is None else None
 
     def _learn(self, X: np.ndarray, y: np.ndarray) -> Self:
         if (is_unknown := ~np.isin(y, self.classes_)).any():
             raise InputError(f"y holds {_checks.listed(np.unique(y[is_unknown]))}, which classes does not.")
         rows = self._rng.permutation(len(X)) if _checks.flag("shuffle", self.shuffle) else slice(None)
-        labels = np.searchsorted(self.classes_, y).astype(np.int64)
-        self._neurons.learn(self._encoder.spike_order(X[rows]), labels[rows])
+        X, labels = X[rows], np.searchsorted(self.classes_, y).astype(np.int64)[rows]
+        encoder, neurons, seen = self._encoder, self._neurons, self._seen
+        if seen is not None:
+            seen = np.vstack([seen[0], X]), np.append(seen[1], labels)
+            if not encoder.reaches(X):
+                (X, labels), encoder = seen, Encoder.covering(seen[0], encoder.n_fields, None)
+                neurons = _blank_neurons(encoder, self.classes_, *self._settings)
+        neurons.learn(encoder.spike_order(X), labels)
+        self._encoder, self._neurons, self._seen = encoder, neurons, seen
+        self.mod_, self.threshold_ = neurons.mod, neurons.threshold
         self.neuron_classes_ = self.classes_[self._neurons.classes]
         self.neuron_counts_ = self._neurons.counts
         return self
 
-    def _warn_of_uncovered(self, X: np.ndarray) -> None:
-        low, high = self._encoder.low, self._encoder.high
-        with np.errstate(over="ignore"):
-            is_far = (np.maximum(low - X, X - high) > high - low).any(axis=0)
-        if is_far.any():
-            names = getattr(self, "feature_names_in_", np.arange(X.shape[1]))[is_far]
-            warnings.warn(
-                f"The features {_checks.listed(names)} lie far outside their range in the first batch, "
-                "where the receptive fields cannot tell values apart. Give feature_range=(low, high).",
-                stacklevel=3,
-            )
+
+def _blank_neurons(encoder: Encoder, classes: np.ndarray, mod: Any, c: Any, sim: Any) -> Neurons:
+    return Neurons(int(encoder.varies.sum()), encoder.n_fields, len(classes), mod, c, sim)

@@ -48,6 +48,11 @@ class Encoder:
         """Which features have fields. A constant one would only take early ranks from the others."""
         return self.high / 2 > self.low / 2
 
+    def reaches(self, X: np.ndarray) -> bool:
+        """Return whether all of X lies within one spacing of the range. Further out, values look alike."""
+        spacing = (self.high / 2 - self.low / 2) / (self.n_fields - 2)
+        return bool((np.maximum(self.low / 2 - X / 2, X / 2 - self.high / 2) <= spacing).all())
+
     def spike_order(self, X: np.ndarray) -> np.ndarray:
         """Return each sample's fields from first spike to last."""
         varies = self.varies

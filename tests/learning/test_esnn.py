@@ -126,8 +126,16 @@ def test_partial_fit_reports_what_it_cannot_learn():
     model.partial_fit(first, [0], classes=[0, 1])
     with pytest.raises(ValueError, match="not the same"):
         model.partial_fit(first, [0], classes=[0, 1, 2])
-    with pytest.warns(UserWarning, match="features 'size' lie far outside"):
-        model.partial_fit(first.assign(size=4.0), [1])
+
+
+@pytest.mark.parametrize("size", [1, 50])
+def test_batches_beyond_the_fields_widen_them(size):
+    X, y = load_iris(return_X_y=True)  # sorted by class, so the first batch spans little
+    model = ESNNClassifier()
+    for start in range(0, len(X), size):
+        model.partial_fit(X[start : start + size], y[start : start + size], classes=[0, 1, 2])
+    assert model.neuron_counts_.sum() == len(X)
+    assert model.score(X + 0.03, y) >= ESNNClassifier().fit(X, y).score(X + 0.03, y) - 0.02 > 0.9
 
 
 @pytest.mark.parametrize(
