@@ -17,6 +17,7 @@ _GRAZE = 0.05  # of the range: a cycle that passes the middle by less may count 
 _ASIDE = 0.15  # of the large swings: the share that may miss the middle
 _STEADY, _FEWEST_STEADY = 1.5, 6  # so many cycles in a row, none this much longer, are one rhythm
 _ABRUPT = 2.5  # times as long as the next cycle, which may then be a recrossing
+_FAR = 0.25  # of the range
 _OTHER_WAYS = "Run for longer, leave them out with nodes=, or give a pair such as variable=('x', 'y')."
 
 
@@ -26,6 +27,22 @@ class OffCentreError(InputError):
 
 def _no_phase(x: Signal, nodes: np.ndarray) -> str:
     return f"{x.variable!r} has no phase at the nodes {_checks.listed(x.nodes[nodes])}, where it"
+
+
+def _is_spiky(values: np.ndarray, span: Range) -> np.ndarray:
+    """Flag the nodes that spend most of their time near one end of their range."""
+    return abs(np.median(values, axis=0) - span.middle) > _FAR * span.width
+
+
+def _range(x: Signal) -> tuple[Range, np.ndarray]:
+    """Return the later half's range, or the whole run's at the nodes, also listed, that spike only early."""
+    late = Range.of(x.later_half().values)
+    whole = Range.of(np.vstack([*late, *Range.of(x.values[: len(x.values) // 2 + 1])]))
+    if len(early := np.flatnonzero(late.width < _FAR * whole.width)):
+        values, span = x.values[:, early], whole.at(early)
+        early = early[_is_spiky(values, span) & (c.clear_rises(values, span).per_node(len(early)) >= 2)]
+        late.low[early], late.high[early] = whole.at(early)
+    return late, early
 
 
 def _counter(is_noisy: bool, fine: np.ndarray, spans: list[Range]) -> tuple[np.ndarray, Count]:
@@ -84,11 +101,14 @@ def _recentred(x: Signal, span: Range, found: c.Rises) -> tuple[Range, c.Rises]:
     return (moved, more) if more.per_node(len(x.nodes)).min() >= 2 else (span, found)
 
 
-def _rough_phases(x: Signal, span: Range, is_rough: np.ndarray) -> np.ndarray:
+def _rough_phases(x: Signal, span: Range, is_rough: np.ndarray, early: np.ndarray) -> np.ndarray:
     """Return phases where some nodes cross the middle more often than they cycle."""
     late, phases = x.later_half().values, np.empty(x.values.shape)
     is_fading = is_rough & ~is_all_or_none(late)
+    is_fading[early] = False
     if len(fading := np.flatnonzero(is_fading)):
+        spike = span.width[~is_fading & _is_spiky(late, span)].max(initial=0)
+        _check_cycles(x, fading[span.width[fading] < _FAR * spike])  # they only jitter where others spike
         frequency = main_frequency(late[:, fading])
         if len(aimless := fading[np.isnan(frequency)]):
             raise InputError(f"{_no_phase(x, aimless)} fluctuates with no clear rhythm. {_OTHER_WAYS}")
@@ -103,7 +123,7 @@ def _rough_phases(x: Signal, span: Range, is_rough: np.ndarray) -> np.ndarray:
 
 def waveform_phases(x: Signal) -> Signal:
     """Return the phases of a variable that is not an angle."""
-    span, count = Range.of(x.later_half().values), len(x.nodes)
+    (span, early), count = _range(x), len(x.nodes)
     found, is_rough = c.rises(x.values, span), np.full(count, x.is_noisy)
     is_rest = x.is_rest(span.width / 2, span.middle)
     _check_sampling(x, span, is_rest)
@@ -114,5 +134,5 @@ def waveform_phases(x: Signal) -> Signal:
         odd = np.flatnonzero(c.is_irregular(found, count, _ABRUPT))
         is_rough[odd] = c.recrosses(x.values[:, odd], span.at(odd))
     if is_rough.any():
-        return replace(x, values=_rough_phases(x, span, is_rough))
+        return replace(x, values=_rough_phases(x, span, is_rough, early))
     return replace(x, values=c.even_phases(x.values, span, found))

@@ -145,6 +145,13 @@ def test_noisy_spikes(current):
         assert np.diff(phase[spikes]) == pytest.approx(2 * np.pi, abs=0.5)
 
 
+def test_a_noisy_neuron_that_never_spikes_has_no_phase():
+    net = gd.Network(hodgkin_huxley(current=[10, 0]), nodes=["loud", "quiet"])
+    run = gd.simulate(net, 1000, samples=10_001, dt=0.02, noise={"v": 0.5}, seed=1)
+    with pytest.raises(gd.InputError, match="nodes 'quiet', where it does not complete a cycle"):
+        metrics.order_parameter(run)
+
+
 def test_a_fast_ripple_adds_no_cycles():
     shaken = gd.Network(ROTOR, gd.drive([0], {"x": lambda t: 8 * np.cos(40 * t)}))
     assert cycles(gd.simulate(shaken, 200, samples=20_001, seed=1)) == pytest.approx([100 / np.pi], abs=0.2)
@@ -156,7 +163,7 @@ def test_a_damped_or_growing_oscillation(mu, radius):
     np.testing.assert_allclose(metrics.phase(run)[0], run.t, atol=0.15)
 
 
-@pytest.mark.parametrize(("on", "off"), [(500, 1000), (0, 700)])
+@pytest.mark.parametrize(("on", "off"), [(500, 1000), (0, 700), (0, 480), (100, 300)])
 def test_a_silent_neuron_gains_no_cycles(on, off):
     stimulus = gd.drive([0], {"v": lambda t: np.where((t >= on) & (t < off), 10, 0)})
     run = gd.simulate(gd.Network(hodgkin_huxley(current=0), stimulus), 1000, samples=10_001, seed=1)
