@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _checks
 from .._errors import InputError
-from .._running.network import Network
+from .._running.network import from_system
 from . import _cycles as c
 from ._arithmetic import turns_between, unwrapped, wrapped
 from ._cycles import Range
@@ -38,9 +38,8 @@ def _counter(is_noisy: bool, fine: np.ndarray, spans: list[Range]) -> tuple[np.n
     cycles = abs(angles[-1] - angles[0]) / (2 * np.pi)
 
     def count(kept: np.ndarray) -> np.ndarray:
-        slips = np.diff(
-            turns_between(_followed(fine[0, kept], fine[1, kept], is_noisy), angles[kept]), axis=0
-        )
+        seen = _followed(fine[0, kept], fine[1, kept], is_noisy)
+        slips = np.diff(turns_between(seen, angles[kept]), axis=0)
         chance = _CHANCE * is_noisy * np.sqrt(abs(slips).sum(axis=0))
         return cycles - np.maximum(abs(slips.sum(axis=0)) - chance, 0)
 
@@ -49,8 +48,12 @@ def _counter(is_noisy: bool, fine: np.ndarray, spans: list[Range]) -> tuple[np.n
 
 def _is_symmetric(x: Signal, y: Signal) -> bool:
     """Return whether turning the pair about the origin turns a lone node's slopes with it."""
-    run, network = x.run, x.run.network
-    slopes = Network(network.node, nodes=network.nodes)._evaluator
+    run, network, system = x.run, x.run.network, x.run.network._system
+    equations = replace(system.equations, links=())
+    values = {name: system.values[name] for name in equations.parameters}
+    slopes = from_system(
+        replace(system, layers=(), members=(), equations=equations, values=values)
+    )._evaluator
     rows, turn = [network.variables.index(z.variable) for z in (x, y)], np.array([[0.6, -0.8], [0.8, 0.6]])
     state = np.nan_to_num(run._samples[-1])
     turned = state.copy()

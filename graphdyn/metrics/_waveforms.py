@@ -40,7 +40,10 @@ def _range(x: Signal) -> tuple[Range, np.ndarray]:
     whole = Range.of(np.vstack([*late, *Range.of(x.values[: len(x.values) // 2 + 1])]))
     if len(early := np.flatnonzero(late.width < _FAR * whole.width)):
         values, span = x.values[:, early], whole.at(early)
-        early = early[_is_spiky(values, span) & (c.clear_rises(values, span).per_node(len(early)) >= 2)]
+        end = Range.of(values[7 * len(values) // 8 :])
+        is_over = x.is_noisy | x.is_rest(end.width / 2, end.middle)  # or else smaller waves follow the spikes
+        is_train = _is_spiky(values, span) & (c.clear_rises(values, span).per_node(len(early)) >= 2)
+        early = early[is_over & is_train]
         late.low[early], late.high[early] = whole.at(early)
     return late, early
 
@@ -90,10 +93,9 @@ def _recentred(x: Signal, span: Range, found: c.Rises) -> tuple[Range, c.Rises]:
     shifts = np.zeros(len(x.nodes))
     for k, cycle in c.fading_ends(x.values, found):
         centre, own = Range.of(cycle), span.at(k)
-        if abs(centre.middle - own.middle) < c.BAND * own.width and not x.is_rest(
-            centre.width, centre.middle
-        ):
-            shifts[k] = centre.middle - own.middle
+        shift = centre.middle - own.middle
+        if abs(shift) < c.BAND * own.width and not x.is_rest(centre.width, centre.middle):
+            shifts[k] = shift
     if not shifts.any():
         return span, found
     moved = Range(span.low + shifts, span.high + shifts)

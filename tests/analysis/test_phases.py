@@ -170,6 +170,12 @@ def test_a_silent_neuron_gains_no_cycles(on, off):
     assert cycles(run) == pytest.approx([len(find_peaks(run["v"][0], height=0)[0])], abs=1.5)
 
 
+def test_damped_waves_of_an_epidemic():
+    sir = gd.model(lambda s, i: (0.004 * (1 - s) - 2 * s * i, (2 * s - 1.004) * i))
+    run = gd.simulate(sir, 3000, samples=10_001, x0=[0.6, 1e-4], rtol=1e-8, atol=1e-12)
+    assert cycles(run, "i") == pytest.approx([len(find_peaks(run["i"][0])[0])], abs=1)
+
+
 def test_a_double_scroll_has_its_phase_in_another_variable():
     run = gd.simulate(gd.models.lorenz(), 100, samples=5001, seed=1)
     assert cycles(run) == pytest.approx([len(find_peaks(run["z"][0])[0])], abs=2)
@@ -177,15 +183,18 @@ def test_a_double_scroll_has_its_phase_in_another_variable():
         metrics.phase(run, "x")
 
 
-def test_a_symmetric_model_has_its_angle_without_circling():
+@pytest.mark.parametrize("options", [{}, {"noise": {"x": 0.01}, "dt": 0.01}])
+def test_a_symmetric_model_has_its_angle_without_circling(options):
     rocked = gd.Network(ROTOR(omega=0), gd.drive([0], {"x": 1, "y": lambda t: np.sin(t)}))
-    run = gd.simulate(rocked, 100, x0=[1, 0])
-    np.testing.assert_allclose(metrics.phase(run, PAIR), np.arctan2(run["y"], run["x"]))
+    run = gd.simulate(rocked, 100, x0=[1, 0], seed=1, **options)
+    np.testing.assert_allclose(metrics.phase(run, PAIR), np.arctan2(run["y"], run["x"]), atol=1e-12)
 
 
 BRUSSELATOR = gd.model(lambda x, y: (1 - 4 * x + x * x * y, 3 * x - x * x * y))
 NO_PHASE = [
     ("does not circle the origin", BRUSSELATOR, PAIR, {"x0": [1, 1]}),
+    ("does not circle the origin", BRUSSELATOR, PAIR, {"x0": [1, 1], "noise": {"x": 0.01}, "dt": 0.01}),
+    ("does not circle the origin", gd.Network({0: ROTOR, 1: BRUSSELATOR}), PAIR, {"x0": {"x": 1, "y": 1}}),
     ("does not circle the origin", gd.models.lorenz(), ("x", "z"), {}),
     ("has died away", ROTOR(mu=-1), PAIR, {}),
     ("does not complete a cycle", gd.models.fitzhugh_nagumo(current=0), None, {"t_end": 10_000}),
