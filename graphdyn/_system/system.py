@@ -26,7 +26,7 @@ class Tangents(NamedTuple):
 
     copies: int
     base: int  # the number of base variables
-    transverse: bool  # whether a shift of all nodes alike counts as no perturbation
+    transverse: int  # if not 0, perturbations are differences from the mean of so many first nodes
 
 
 class Watch(NamedTuple):

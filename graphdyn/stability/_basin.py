@@ -1,5 +1,6 @@
 """Basin stability (Menck, Heitzig, Marwan and Kurths, 2013)."""
 
+import math
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -17,10 +18,12 @@ from .._statistics import wilson_interval
 from .._system.data import chosen_labels, positions
 from .._system.parts import Model
 from .._system.support import check_supported
+from ._horizon import schedule_end, without_schedules
 from ._pilot import pilot
 from ._quiet import quiet_sweep
 
 _HORIZON = 3e3  # in units of the fastest time scale
+_MOST_TRIED, _FEW, _MOST_LENGTHENINGS = 256, 8, 5
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,28 @@ def _verdict(answer: Any) -> bool:
     return bool(np.asarray(answer).item())
 
 
+def _long_enough(verdicts: Callable[[float, int], np.ndarray], t_end: float, trials: int) -> float:
+    """Lengthen the runs until that no longer changes how many of the first trials return."""
+
+    def differ(before: np.ndarray, after: np.ndarray) -> bool:
+        gained, lost = (after > before).sum(), (after < before).sum()
+        # A verdict that depends on the moment changes both ways alike.
+        return bool(abs(gained - lost) > 3 * math.sqrt(2 * min(gained, lost)) + len(before) // 200)
+
+    count = min(trials, _MOST_TRIED)
+    now = verdicts(t_end, count)
+    for _ in range(_MOST_LENGTHENINGS):
+        later, few = verdicts(4 * t_end, count), min(count, _FEW)
+        is_steady = (now == later).mean() > 0.99
+        if not (differ(now, later) or (is_steady and differ(now[:few], verdicts(64 * t_end, few)))):
+            return t_end
+        t_end, now = 4 * t_end, later
+    raise InputError(
+        f"The number of trials that return is still changing at t = {t_end:.3g}. "
+        "Give t_end: the time within which a trial must come back."
+    )
+
+
 def basin_stability(
     network: Network | Model,
     *,
@@ -90,7 +115,8 @@ def basin_stability(
         The labels of the nodes that are perturbed, all at once; by default, every node.
     trials : int
     t_end : float, optional
-        The default suits the network's time scale.
+        The default is so long that longer runs bring no more trials back, or ends with a `Scheduled`
+        layer's contacts.
     seed : int or Generator, optional
     **options
         Passed to `graphdyn.sweep`. By default, `returned` sees 101 samples of the run's last tenth.
@@ -129,16 +155,29 @@ def basin_stability(
         state[:, chosen] += rng.uniform(low, high, (len(state), len(chosen)))
         return state_frame(state, network)
 
+    def outcomes(t_end: float, trials: int, **others: Any) -> pd.DataFrame:
+        settings = {"transient": 0.9 * t_end, "samples": 101, **options, **others}
+        measure = {"returned": lambda run: _verdict(returned(run))}
+        table = quiet_sweep(
+            network, trials=trials, x0=perturbed, t_end=t_end, seed=seed, measure=measure, **settings
+        )
+        if (failed := table["status"] == "failed").any():
+            raise InputError(
+                f"returned must give True or False for a Run, but {table['reason'][failed].iloc[0]}"
+            )
+        return table.assign(returned=table.reindex(columns=["returned"])["returned"].eq(True))
+
+    def verdicts(t_end: float, trials: int) -> np.ndarray:
+        return outcomes(t_end, trials, store=None, progress=False)["returned"].to_numpy()
+
     if t_end is None:
-        t_end = _HORIZON / pilot(network, state_frame(centre, network), seed).rate
-    options = {"transient": 0.9 * _checks.positive("t_end", t_end), "samples": 101, **options}
-    measure = {"returned": lambda run: _verdict(returned(run))}
-    table = quiet_sweep(
-        network, trials=trials, x0=perturbed, t_end=t_end, seed=seed, measure=measure, **options
-    )
-    if (failed := table["status"] == "failed").any():
-        raise InputError(f"returned must give True or False for a Run, but {table['reason'][failed].iloc[0]}")
-    table["returned"] = table["returned"].eq(True)
+        rate = pilot(without_schedules(network), state_frame(centre, network), seed).rate
+        t_end = schedule_end(network._system, rate)
+        # Noise never settles: given long enough, it takes every run out of its basin.
+        t_end = t_end or (
+            _HORIZON / rate if options.get("noise") else _long_enough(verdicts, _HORIZON / rate, trials)
+        )
+    table = outcomes(_checks.positive("t_end", t_end), trials)
     count = int(table["returned"].sum())
     least, most = map(float, wilson_interval(count, trials))
     return BasinStability(count / trials, least, most, table, t_end, seed)

@@ -19,7 +19,7 @@ from ..models import chua_circuit
 from ._dial import Dial, usual_coupling
 from ._master import MasterStability, msf
 from ._measure import Experiment
-from ._scan import Interval
+from ._signs import Interval
 from ._synchrony import checked_model
 from ._trials import DIVERGED, ELSEWHERE, UNDECIDED, LoneNode
 

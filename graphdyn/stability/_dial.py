@@ -17,7 +17,7 @@ from .._system.layers import Fixed
 from .._system.parts import Coupling, Model
 from ..models import chua_circuit
 from ._probes import sample_values
-from ._scan import Interval
+from ._signs import Interval
 from ._synchrony import vanishing_layers
 
 

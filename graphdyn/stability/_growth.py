@@ -6,6 +6,7 @@ import numpy as np
 
 from .._running.network import Network
 from .._running.run import Run
+from .._system.timed_layers import Scheduled
 
 BLOCKS = 20  # stretches of the run, whose scatter gives the error
 _DRIFT = 5  # standard errors between the two halves of a run that has not settled
@@ -23,10 +24,10 @@ def start(network: Network, base: np.ndarray, seed: int | np.random.Generator) -
     return state.reshape(-1, nodes).T
 
 
-def _factorise(vectors: np.ndarray, transverse: bool) -> Any:
+def _factorise(vectors: np.ndarray, transverse: int) -> Any:
     """Return the QR factors of perturbations shaped ... x copy x variable x node."""
     if transverse:
-        vectors = vectors - vectors.mean(axis=-1, keepdims=True)
+        vectors = vectors - vectors[..., :transverse].mean(axis=-1, keepdims=True)
     return np.linalg.qr(vectors.reshape(*vectors.shape[:-2], -1).swapaxes(-1, -2))
 
 
@@ -44,7 +45,8 @@ def by_block(run: Run) -> np.ndarray:
 def rates(*runs: Run) -> tuple[np.ndarray, np.ndarray]:
     """Return each perturbation's mean rate of growth over runs of equal length, and its standard error.
 
-    Rates that still drift are read off the last quarter, and their error includes the drift.
+    Rates that still drift are read off the last quarter, and their error includes the drift. A schedule
+    need not be steady, and there the mean stands.
     """
     by_run, precision = np.array([by_block(run) for run in runs]), 10 * runs[0].options["rtol"]
     blocks = by_run.reshape(BLOCKS, len(runs), -1).mean(axis=1)
@@ -54,7 +56,10 @@ def rates(*runs: Run) -> tuple[np.ndarray, np.ndarray]:
     noise = np.sqrt(2 * (np.diff(in_time, axis=0) ** 2).mean(axis=0) / BLOCKS)  # blind to a smooth trend
     if (np.abs(late - early) > _DRIFT * noise + precision * np.abs(mean).max()).any():
         last = in_time[-BLOCKS // 4 :].mean(axis=0)
-        mean, error = last, np.hypot(2 * error, _DRIFT_TO_COME * (last - mean))
+        if any(isinstance(layer, Scheduled) for layer in runs[0].network.layers):
+            error = np.hypot(error, last - mean)
+        else:
+            mean, error = last, np.hypot(2 * error, _DRIFT_TO_COME * (last - mean))
     return mean, np.hypot(error, precision * mean)  # the integrator errs even at rest
 
 

@@ -25,6 +25,11 @@ def input_strength(position: int) -> Symbol:
     return Symbol(f"strength{position}")
 
 
+def source_gain(position: int) -> Symbol:
+    """Return the symbol for a factor, on each arc of a layer, on the perturbation of its source."""
+    return Symbol(f"gain{position}")
+
+
 def _differential(expression: Expr, changes: Mapping[Symbol, Expr]) -> Expr:
     return Add(*(expression.diff(symbol) * change for symbol, change in changes.items()))
 
@@ -95,19 +100,24 @@ def follows_base(tangent: Equations, count: int) -> bool:
 
 
 @lru_cache
-def tangent_equations(equations: Equations, vanishing: tuple[bool, ...] | None = None) -> Equations:
+def tangent_equations(
+    equations: Equations, vanishing: tuple[bool, ...] | None = None, gains: bool = False
+) -> Equations:
     """Return the equations of a network and a perturbation of it.
 
     Given which layers vanish at synchrony, the perturbation is of the synchronous solution. Each node
-    then follows that solution on its own, so that rounding cannot drive the nodes apart.
+    then follows that solution on its own, so that rounding cannot drive the nodes apart. With `gains`, each
+    link has the parameter `source_gain`.
     """
     own = {x: _delta(x) for x in equations.variables}
-    ends = own | {at_source(x): at_source(change) for x, change in own.items()}
     fed = {name: _delta(name) for link in equations.links for name, _ in link.inputs if name not in own}
     slopes = list(equations.slopes)
     changes = [_differential(slope, own | fed) for slope in slopes]
     links = []
-    for link in equations.links:
+    for position, link in enumerate(equations.links):
+        gain = [source_gain(position)] * gains
+        ends = own | {at_source(x): gain[0] * at_source(d) if gains else at_source(d) for x, d in own.items()}
+        link = replace(link, parameters=(*link.parameters, *gain))
         inputs = tuple((_delta(name), _differential(expression, ends)) for name, expression in link.inputs)
         if vanishing is None:
             links.append(Link(link.parameters, link.inputs + inputs))
@@ -162,7 +172,7 @@ def tangent_system(
     equations: Equations,
     values: Mapping[Symbol, float],
     copies: int = 1,
-    transverse: bool = False,
+    transverse: int = 0,
 ) -> System:
     """Return the system under tangent equations. Their new parameters are 0 unless in `values`."""
     model, rows = system.model, len(equations.variables)

@@ -1,6 +1,7 @@
 """The master stability function (Pecora and Carroll, 1998), and what it says of a graph."""
 
 import math
+import warnings
 from functools import cached_property, reduce
 from typing import Any
 
@@ -15,12 +16,14 @@ from .._running.network import Network
 from .._system.layers import Fixed
 from .._system.parts import Coupling, Model
 from ._modes import Modes
-from ._scan import Interval, Scan, intersect, scan
+from ._scan import Exponents, Scanner
+from ._signs import Interval, Scan, intersect
 from ._synchrony import checked_model, common_strength
+from ._worst import Contest, distinct
 
 _LOWEST, _HIGHEST = 1e-3, 1e2  # the range of K, in units where the coupling is as fast as the node
-_RESOLUTION = 0.03  # eigenvalues this close in log size and angle count as one
-_FINALISTS = 3
+_GAP = 30  # between the sizes of eigenvalues that are scanned apart
+_MOST_SCOUTED = 3  # modes
 
 
 def _is_plainly_real(graph: tp.Topology) -> bool:
@@ -31,8 +34,8 @@ def _is_plainly_real(graph: tp.Topology) -> bool:
     return bool(abs(whole - whole.T).max() <= 1e-12 * abs(whole).max())
 
 
-def _real_if_nearly(values: np.ndarray) -> np.ndarray:
-    return np.where(np.abs(values.imag) > 1e-6 * np.abs(values), values, values.real)
+def _spans(intervals: list[Interval]) -> str:
+    return ", ".join(f"{low:.3g} to {high:.3g}" for low, high in intervals)
 
 
 class MasterStability:
@@ -60,9 +63,21 @@ class MasterStability:
     @cached_property
     def _scan(self) -> Scan:
         modes, weight = self._modes, self._input_weight()
-        return scan(
-            lambda K, effort: modes.exponents(K, weight, effort), _LOWEST * modes.unit, _HIGHEST * modes.unit
-        )
+        low, high = _LOWEST * modes.unit, _HIGHEST * modes.unit
+        if modes.rest:
+            return modes.rest.scan(1, low, high)
+        return self._sampled(lambda K, effort: modes.exponents(K, weight, effort), low, high, "K", True)
+
+    def _sampled(self, exponents: Exponents, low: float, high: float, name: str, scouts: bool) -> Scan:
+        scanner = Scanner(exponents, self._modes.negligible)
+        found = scanner.scan(low, high, lengthens=not self._modes.t_end, scouts=scouts)
+        if found.undecided:
+            warnings.warn(
+                f"The sign of the exponent is not known for {name} from {_spans(found.undecided)}, so that "
+                "does not count as stable. .at(K) gives the exponent there; a longer t_end may settle it.",
+                stacklevel=2,
+            )
+        return found
 
     @property
     def curve(self) -> pd.DataFrame:
@@ -79,6 +94,11 @@ class MasterStability:
         """The intervals (low, high) of real K in which synchrony is stable; high may be infinite."""
         return list(self._scan.stable)
 
+    @property
+    def undecided(self) -> list[Interval]:
+        """The intervals of real K in which even the longest runs left the sign unknown. Usually none."""
+        return list(self._scan.undecided)
+
     def at(self, K: Any) -> pd.DataFrame:
         """Return the columns of `curve` at any real or complex values of K.
 
@@ -93,7 +113,9 @@ class MasterStability:
             strengths = strengths + 1j * np.ravel(_checks.finite_array("K", np.imag(K)))
         if not len(strengths):
             raise InputError("K is empty: give at least one value.")
-        exponents, errors = self._modes.exponents(strengths, self._input_weight(), 5)
+        exponents, errors = self._modes.exponents(
+            strengths, self._input_weight(), 1 if self._modes.t_end else 5
+        )
         return pd.DataFrame({"K": strengths, "exponent": exponents, "error": errors})
 
     def sync_range(self, graph: Any) -> list[Interval]:
@@ -124,46 +146,47 @@ class MasterStability:
                 return self._for_real_modes(np.array([extremes.lambda2, extremes.lambda_max]))
             if extremes.lambda2 == 0:
                 return []
-        values = np.asarray(tp.eigenvalues(graph), complex)
-        values = values[np.argsort(np.abs(values))][1:]  # the zero is synchrony itself
-        if abs(values[0]) <= 1e-12 * abs(values[-1]):
+        values = distinct(tp.eigenvalues(graph))
+        if values[0] == 0:
             return []
-        values = _real_if_nearly(values)
-        if self._modes.vanishing and not values.imag.any() and (values.real > 0).all():
-            return self._for_real_modes(values.real)
-        return self._for_any_modes(values, weight)
+        if not self._modes.vanishing:
+            return self._for_coupled_modes(values, weight)
+        is_real = (values.imag == 0) & (values.real > 0)
+        found, others = self._for_real_modes(values[is_real].real), values[~is_real]
+        # Modes of very different sizes change sign at very different factors.
+        gaps = 1 + np.flatnonzero(np.abs(others[1:]) > _GAP * np.abs(others[:-1]))
+        for group in np.split(others, gaps):
+            if found and len(group):
+                found = intersect(found, self._for_complex_modes(group))
+        return found
 
     def _for_real_modes(self, values: np.ndarray) -> list[Interval]:
         each = ([(low / value, high / value) for low, high in self.stable] for value in values.tolist())
         return reduce(intersect, each, [(0.0, math.inf)])
 
-    def _for_any_modes(self, values: np.ndarray, weight: float) -> list[Interval]:
-        """Scan the factor itself. A brief run of every mode picks those worth a long one."""
-        logs = np.log(values.real + 1j * np.abs(values.imag))  # a conjugate has the same exponent
-        values = _real_if_nearly(np.exp(logs[np.unique(np.round(logs / _RESOLUTION), return_index=True)[1]]))
+    def _for_complex_modes(self, values: np.ndarray) -> list[Interval]:
+        """Scan the factor itself, until the smallest mode is as far out as the real curve had to go."""
+        modes, sizes = self._modes, np.abs(values)
+        low, top = _LOWEST * modes.unit / sizes[-1], self._scan.curve["K"].iloc[-1]
+        if modes.rest:
+            return reduce(intersect, (modes.rest.scan(value, low, 10 * low).stable for value in values))
+        exponents = Contest(modes, values, 0.0, top).exponents
+        return self._sampled(exponents, low, top / sizes[0], "a factor", len(values) <= _MOST_SCOUTED).stable
 
-        def of_modes(factors: np.ndarray, modes: np.ndarray, effort: float) -> np.ndarray:
-            strengths = factors[:, None] * modes
-            inputs = np.repeat(factors * weight, strengths.shape[1])
-            return np.reshape(self._modes.exponents(strengths.ravel(), inputs, effort), (2, *strengths.shape))
-
-        def worst(factors: np.ndarray, effort: float) -> tuple[np.ndarray, np.ndarray]:
-            modes = values
-            if len(values) > _FINALISTS:
-                modes = values[np.argsort(of_modes(factors, values, effort**0.5 / 25)[0])[:, -_FINALISTS:]]
-            results = of_modes(factors, modes, effort)
-            exponents, errors = results[:, np.arange(len(factors)), results[0].argmax(axis=1)]
-            return exponents, errors
-
+    def _for_coupled_modes(self, values: np.ndarray, weight: float) -> list[Interval]:
+        """Scan the factor itself, on which the synchronous solution depends too."""
         sizes, unit = np.abs(values), self._modes.unit
-        highest = max(_HIGHEST / sizes.max(), min(3 / sizes.min(), 10 * _HIGHEST / sizes.max()))
-        return scan(worst, _LOWEST * unit / sizes.max(), highest * unit).stable
+        low = _LOWEST * unit / sizes[-1]
+        high = unit * max(_HIGHEST / sizes[-1], min(3 / sizes[0], 10 * _HIGHEST / sizes[-1]))
+        exponents = Contest(self._modes, values, weight).exponents
+        return self._sampled(exponents, low, high, "a factor", len(values) <= _MOST_SCOUTED).stable
 
     def __repr__(self) -> str:
         if self._degree is None and not self._modes.vanishing:
             return "<MasterStability>"
-        spans = ", ".join(f"{low:.3g} to {high:.3g}" for low, high in self.stable)
-        return f"<MasterStability: stable for {'K from ' + spans if spans else 'no K'}>"
+        stable = f"K from {_spans(self.stable)}" if self.stable else "no K"
+        undecided = f"; undecided from {_spans(self.undecided)}" if self.undecided else ""
+        return f"<MasterStability: stable for {stable}{undecided}>"
 
 
 def msf(
@@ -181,7 +204,8 @@ def msf(
     """Return the master stability function: for which coupling strengths identical nodes synchronise.
 
     K is sampled twelve times a decade, from 0.001 to 100 times the value at which the coupling is as
-    fast as the node, and then more finely and for longer around each change of sign.
+    fast as the node, and then more finely and for longer wherever the sign changes, is unclear or may
+    have been missed. For a node that comes to rest, the function and all its zeros come from eigenvalues.
 
     Parameters
     ----------
@@ -193,6 +217,7 @@ def msf(
         nodes in the same state needs it.
     t_end : float, optional
         The length of each run. The default suits the model's time scale, and is longer near a zero.
+        Where a sign is in doubt, runs are up to 125 times as long in either case.
     x0 : array_like or mapping, optional
         The start of the synchronous solution, for a model with several attractors.
     seed, rtol, atol, workers

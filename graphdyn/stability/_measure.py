@@ -16,7 +16,7 @@ from .._running.network import Network
 from .._sweeping.sweep import sweep
 from .._system.layers import Fixed
 from ._dial import Dial
-from ._scan import Interval
+from ._signs import Interval
 from ._trials import DIVERGED, SYNCHRONISED, UNDECIDED, LoneNode
 
 # Point k is the factor 10^(k / 120), whatever the prediction: steps of 2%, and of 21% at first.

@@ -39,7 +39,7 @@ def usable(rate: float, otherwise: float = 1.0) -> float:
     return rate if 0 < rate < math.inf else otherwise
 
 
-def _bounded_states(network: Network, t_end: float, looks: int, x0: Any, seed: int) -> Iterator[np.ndarray]:
+def bounded_states(network: Network, t_end: float, looks: int, x0: Any, seed: int) -> Iterator[np.ndarray]:
     """Yield a run's samples. Refuse one that keeps growing and speeding up, before its steps grow tiny."""
     sizes: list[float] = []
     box = np.abs(network.node.start).max()
@@ -59,16 +59,16 @@ def _bounded_states(network: Network, t_end: float, looks: int, x0: Any, seed: i
         yield part._samples[0]
 
 
-def check_bounded(network: Network, t_end: float, x0: Any, seed: int) -> None:
-    """Refuse a network that escapes to infinity before `t_end`."""
-    deque(_bounded_states(network, t_end, _LOOKS, x0, seed), maxlen=0)
+def check_bounded(network: Network, t_end: float, x0: Any, seed: int) -> np.ndarray:
+    """Refuse a network that escapes to infinity before `t_end`, and return its state then."""
+    return deque(bounded_states(network, t_end, _LOOKS, x0, seed), maxlen=1)[0]
 
 
 def pilot(network: Network, x0: Any, seed: int, t_end: float | None = None) -> Pilot:
     """Run the network briefly, and never past the `t_end` that the user chose."""
     first_rate, x0 = usable(network._fastest_rate), x0.final if isinstance(x0, Run) else x0
     length, limit = _LENGTH / first_rate, t_end or math.inf
-    states = np.array([*_bounded_states(network, min(length, limit), _SAMPLES, x0, seed)])
+    states = np.array([*bounded_states(network, min(length, limit), _SAMPLES, x0, seed)])
     # A system that comes to rest may be far slower there, but a very long run would tell no more.
     rate = max(usable(fastest_rate(network._problem, list(states[4::4])), first_rate), first_rate / 30)
     early, late = (np.abs(part).max() for part in np.split(states, [-_SAMPLES // 4]))

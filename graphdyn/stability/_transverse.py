@@ -1,12 +1,15 @@
 """The rate at which a network leaves or returns to synchrony."""
 
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+import topologies as tp
 
 from .. import _checks
 from .._engine.evaluator import fastest_rate
@@ -16,13 +19,19 @@ from .._running.run import Run
 from .._running.simulate import simulate
 from .._sweeping.sweep import sweep
 from . import _growth
-from ._horizon import checked_times, horizon, sampling
+from ._horizon import checked_times, horizon, sampling, without_schedules
+from ._jumps import check_no_later_jumps
+from ._leaning import Leaning, transverse_rate
 from ._linearise import tangent_equations, tangent_system
-from ._pilot import pilot, usable
+from ._modes import Modes
+from ._pilot import Pilot, pilot, usable
 from ._probes import check_no_jumps
+from ._pulls import as_one_layer, may_lean
 from ._synchrony import Synchrony
+from ._worst import Contest, distinct
 
 _SWEEP_OPTIONS = ("trials", "paired", "workers", "progress", "store", "verify", "executor")
+_CROWDED, _SIZES_WORTH_SOLVING = 1e3, range(30, 2001)  # an eigenratio, and numbers of nodes
 
 
 @dataclass(frozen=True)
@@ -45,8 +54,57 @@ class Transverse:
     seed: int
 
 
+def _least_stable_mode(
+    synchrony: Synchrony, first: Pilot, t_end: float | None, seed: int, tolerances: dict[str, Any]
+) -> Network | None:
+    """Return the one Laplacian mode that decides, where a run of the whole network would not find it.
+
+    Such a run is misled by rounding on a directed graph, and cannot part crowded eigenvalues.
+    """
+    system = synchrony.system
+    leans = may_lean(system)
+    if not (leans or len(system.nodes) in _SIZES_WORTH_SOLVING):
+        return None
+    if not (layer := as_one_layer(system, synchrony.vanishing, first.states)):
+        return None
+    try:
+        if not leans and not _CROWDED < tp.spectrum(layer.graph).eigenratio < math.inf:
+            return None
+        values = distinct(tp.eigenvalues(layer.graph))
+    except tp.TopologyError:  # too many nodes, or eigenvalues that rounding decides
+        return None
+    modes, weight = (
+        Modes(layer.node, t_end, first.start.T, seed, tolerances),
+        sum(synchrony.strengths.values()),
+    )
+    return modes.tangent(Contest(modes, values, weight).least_stable(1 if t_end else 20), weight)
+
+
+def _whole_network(synchrony: Synchrony, first: Pilot) -> Network:
+    system = synchrony.system
+    if not (leaning := Leaning.of(system, first.states)):
+        equations = tangent_equations(system.equations, synchrony.vanishing)
+        return from_system(
+            tangent_system(system, equations, synchrony.strengths, transverse=len(system.nodes))
+        )
+    if not any(layer.is_random for layer in system.layers):
+        scatter, fastest = leaning.scatter()
+        if scatter > 2e-3 * fastest:
+            raise InputError(
+                "The layers make a graph with a repeated eigenvalue that has too few eigenvectors, so "
+                f"rounding could move the exponent by {scatter:.1g}. That is no obstacle on fixed layers "
+                "whose couplings differ only in strength. Otherwise let the weights differ from edge to edge."
+            )
+    return from_system(leaning.transverse(synchrony))
+
+
 def _prepare(
-    network: Network, t_end: float | None, transient: float | None, x0: Any, seed: int
+    network: Network,
+    t_end: float | None,
+    transient: float | None,
+    x0: Any,
+    seed: int,
+    tolerances: dict[str, Any],
 ) -> tuple[float, dict[str, Any]]:
     """Return the horizon, and the arguments of `simulate` for the tangent network."""
     if len(network.nodes) < 2:
@@ -55,17 +113,19 @@ def _prepare(
     if getattr(x0, "ndim", 1) == 2 and len(x0) > 1:
         raise InputError("x0 is the state that all nodes share: give one node's, such as run.states[-1, 0].")
     synchrony = Synchrony.of(network)
-    system = synchrony.system
-    first = pilot(synchrony.node, x0, seed, t_end)
+    system, node = synchrony.system, synchrony.node
+    first = pilot(node, x0, seed, t_end)
     check_no_jumps(system, first.states)
+    mode = _least_stable_mode(synchrony, first, t_end, seed, tolerances)
+    tangent = mode or _whole_network(synchrony, first)
+    start = _growth.start(tangent, first.start, seed)
     if t_end is None:
         together = np.broadcast_to(first.states[-1], (len(network.variables), len(system.nodes)))
-        rate = usable(fastest_rate(network._problem, [together]), first.rate)
-        node_rate = first.rate if synchrony.node._fastest_rate > 0 else rate
-        t_end = horizon(system, max(rate, node_rate), node_rate, together.size) + (transient or 0)
-    equations = tangent_equations(system.equations, synchrony.vanishing)
-    tangent = from_system(tangent_system(system, equations, synchrony.strengths, transverse=True))
-    start = _growth.start(tangent, first.start, seed)
+        rate = fastest_rate(without_schedules(mode or network)._problem, [start.T if mode else together])
+        rate = usable(rate, first.rate)
+        node_rate = first.rate if node._fastest_rate > 0 else rate
+        t_end = horizon(tangent, start, node, (max(rate, node_rate), node_rate), transient)
+    check_no_later_jumps(system, node, first, t_end, seed)
     return t_end, {"system": tangent, "x0": start, **sampling(system, first.rate, t_end, transient)}
 
 
@@ -93,7 +153,7 @@ def _table(
         t_end=lambda rng: prepared["t_end"],
         transient=lambda rng: prepared["transient"],
         samples=_growth.BLOCKS + 1,
-        measure=_growth.largest_rate,
+        measure=transverse_rate,
         **options,
     )
 
@@ -119,7 +179,8 @@ def transverse_exponent(
     over : mapping or DataFrame, optional
         The points of a sweep, as for `graphdyn.sweep`.
     t_end : float, optional
-        The default suits each network's time scale and switching.
+        The default suits each network's time scales and switching, and stops where a `Scheduled` layer's
+        contacts do.
     transient : float, optional
         The time left out at the start; the default is that of `lyapunov`.
     x0 : array_like or mapping, optional
@@ -145,16 +206,19 @@ def transverse_exponent(
     [False, True]
     """
     times = checked_times(t_end, transient)
+    tolerances: dict[str, Any] = {"rtol": _checks.number("rtol", rtol), "atol": atol}
     for name in options:
         _checks.known(name, _SWEEP_OPTIONS, "an option of transverse_exponent")
     if over is None:
         if options:
             raise InputError(f"{next(iter(options))} is an option of transverse_exponent only with over=.")
         seed = _checks.seed(seed)
-        t_end, arguments = _prepare(as_network("network", network), *times, x0, seed)
-        run = simulate(**arguments, seed=seed, rtol=rtol, atol=atol)
-        return Transverse(**_growth.largest_rate(run), t_end=t_end, seed=seed)
+        t_end, arguments = _prepare(as_network("network", network), *times, x0, seed, tolerances)
+        run = simulate(**arguments, seed=seed, **tolerances)
+        return Transverse(**transverse_rate(run), t_end=t_end, seed=seed)
     if not callable(network):
         raise InputError("With over=, network must be a function from the swept names to a network.")
-    options |= {"seed": seed, "rtol": rtol, "atol": atol}
-    return _table(network, over, lambda each, its_seed: _prepare(each, *times, x0, its_seed)[1], options)
+    options |= {"seed": seed, **tolerances}
+    return _table(
+        network, over, lambda each, its_seed: _prepare(each, *times, x0, its_seed, tolerances)[1], options
+    )

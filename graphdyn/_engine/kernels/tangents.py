@@ -68,7 +68,7 @@ def orthonormalise(
         own = (copy * copy_rows + base) * blocks
         end = own + rows * blocks
         for first in range(own, end if transverse else own, blocks):
-            mean = where(due, _mean(state, first, nodes, lanes), 0.0)
+            mean = where(due, _mean(state, first, transverse, lanes), 0.0)
             for i in range(first, first + filled):
                 state[i] -= mean
         for earlier in range(copy):
