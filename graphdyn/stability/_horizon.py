@@ -21,7 +21,7 @@ _LEAST_SWITCHES, _MOST_SWITCHES = 2e3, 1e6
 _TRANSIENT = 0.1  # of the run, in which the perturbation turns towards the fastest direction
 _LONGEST_LEAD_IN = 20  # times the run
 _SHORTEST_SCHEDULE = 10
-_CREEPS = 30  # in a run
+_CREEPS = 10  # in a run
 _MOST_FOR_FORCING = 100  # times the usual run
 
 

@@ -50,7 +50,7 @@ def _may_be_split(exponents: np.ndarray, errors: np.ndarray, small: float) -> bo
     A conservative system has a double 0, which an error of rtol splits into a pair of about ± its root.
     """
     suspects = (np.abs(exponents) > 2 * errors) & (np.abs(exponents) < small)
-    return bool(suspects[exponents.argmax()] or suspects.sum() > 1)
+    return bool((exponents[suspects] > 0).any() and (suspects[exponents.argmax()] or suspects.sum() > 1))
 
 
 def lyapunov(

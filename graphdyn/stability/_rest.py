@@ -13,8 +13,8 @@ Slopes = Callable[[np.ndarray, np.ndarray, float], tuple[np.ndarray, np.ndarray]
 
 MOST_VARIABLES = 16  # the work grows as the sixth power of their number
 _NEAR = 1e-4  # to the equilibrium, in units of each variable's range, for a run to have arrived
-_ROUNDING = 1e-11  # of the largest eigenvalue
-_ASIDE = np.array([1 - 1e-5, 1 + 1e-5])
+_ROUNDING = 1e-12  # of the largest eigenvalue
+_ASIDES = (1e-5, 1e-3, 1e-1)  # from a possible zero, as a share of it, until the signs are clear
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,13 @@ class Rest:
         def points(strengths: np.ndarray) -> np.ndarray:
             return np.column_stack([strengths, *self.exponents(direction * strengths)])
 
-        sides = points(np.outer(self._candidates(direction), _ASIDE).ravel())
-        crosses = signs(sides).reshape(-1, 2).prod(axis=1) <= 0
-        near = sides[crosses.repeat(2) & (signs(sides) != 0), 0]
-        return verdict(points(np.union1d(grid(low, high), near)), [])
+        candidates, strengths = self._candidates(direction), grid(low, high)
+        for aside in _ASIDES:
+            below, above = candidates * (1 - aside), candidates * (1 + aside)
+            change = signs(points(below)) * signs(points(above))
+            strengths = np.union1d(strengths, [below[change < 0], above[change < 0]])
+            candidates = candidates[change == 0]
+        return verdict(points(strengths), [])
 
     def _candidates(self, direction: complex) -> np.ndarray:
         """Return strengths that include all at which an eigenvalue is imaginary.

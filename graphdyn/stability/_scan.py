@@ -146,6 +146,8 @@ def _will_cross(points: np.ndarray) -> bool:
     (first, second, last), error = np.sign(points[-1, 1]) * points[:, 1], points[:, 2].max()
     if second - last <= 2 * SIGNIFICANT * error:
         return False
+    if second - last >= first - second:
+        return True
     # Each step is taken to be the same share of the one before, as under a power law, and at least 1 / K's.
-    share = np.clip((second - last) / max(first - second, second - last), 0.32, 0.98)
+    share = max((second - last) / (first - second), 0.32)
     return bool((second - last) * share / (1 - share) > 1.2 * last)

@@ -9,7 +9,7 @@ from ._pilot import bounded_states
 _LOOKS = 256
 _STRETCH = (0.1, 0.3)  # of a run; if this much of it is typical, the whole holds several periods
 _FAR = 1e4  # times the longest run: the span that stands for all time
-_FIRST_LOOK, _LONGEST_LOOK = 3e3, 1e6  # in units of the fastest time scale
+_FIRST_LOOK, _LONGEST_LOOK = 3e3, 3e5  # in units of the fastest time scale
 _CLOCK = 100  # times its box of starts: a variable that goes so far is counting time or turns
 
 
