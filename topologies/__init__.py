@@ -5,7 +5,7 @@ from ._complement import complement
 from ._convert import as_topology
 from ._describe import describe
 from ._errors import TopologyError
-from ._files import Reading, inspect, read, read_contacts, read_numbers
+from ._files import Reading, inspect, read, read_contacts, read_numbers, read_table
 from ._pinned import pinned
 from ._random import barabasi_albert, erdos_renyi, watts_strogatz
 from ._regular import complete, empty, ladder, lattice, path, prism, ring, star, tree, wheel
@@ -35,6 +35,7 @@ __all__ = [
     "read",
     "read_contacts",
     "read_numbers",
+    "read_table",
     "ring",
     "spectrum",
     "star",

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,21 @@ from ._errors import TopologyError
 from ._files import read
 from ._frames import from_frame
 from ._from_matrix import from_matrix
-from ._keywords import Weight, check_options, weight_name
+from ._keywords import Options, Weight, check_options, weight_name
 from ._libraries import from_igraph, from_networkx
 from ._topology import Topology
 
 
 def as_topology(
-    graph: Any, directed: bool | None = None, weight: Weight = ..., rows: str = "source"
+    graph: Any,
+    directed: bool | None = None,
+    weight: Weight = ...,
+    rows: str | None = None,
+    *,
+    source: Hashable = None,
+    target: Hashable = None,
+    time: Hashable = None,
+    **file_options: Any,
 ) -> Topology:
     """Convert a graph in any common form.
 
@@ -32,9 +41,15 @@ def as_topology(
         matrix is directed unless it is symmetric to rounding.
     weight : str or None, optional
         The attribute or column that holds the weights, or None to drop them. By default ``weight`` in any
-        letter case, else ``value``, else a table's third column.
-    rows : {"source", "target"}
-        Which end of an edge the rows of a matrix stand for.
+        letter case, else ``value``, else a table's third column unless something speaks against it.
+    rows : {"source", "target"}, optional
+        Which end of an edge the rows of a matrix stand for; by default the source.
+    source, target : str, optional
+        The columns that hold the two ends. By default those whose headings say so, else the first two.
+    time : str, optional
+        The column that says when each edge occurs, and so is neither an end nor the weight.
+    **file_options
+        For a path, ``format`` and ``sheet`` as in `read`.
 
     Examples
     --------
@@ -46,13 +61,17 @@ def as_topology(
        source  target  weight
     0       0       1     2.0
     """
+    options = Options(directed, weight, rows, source, target, time)
     if isinstance(graph, str | os.PathLike):
-        return read(graph, directed=directed, weight=weight, rows=rows)
+        return read(graph, **options._asdict() | file_options)
+    if file_options:
+        raise TopologyError(f"{', '.join(file_options)} is no option for a graph in memory. Leave it out.")
     if isinstance(graph, pd.DataFrame):
-        return from_frame(graph, directed=directed, weight=weight, rows=rows)
+        return from_frame(graph, options)
+    options.refuse_columns()
     if isinstance(graph, np.ndarray | list | tuple) or _is_from(graph, "scipy.sparse", "sparray", "spmatrix"):
         _refuse_edge_tuples(graph)
-        return from_matrix(graph, directed=directed, weight=weight, rows=rows)
+        return from_matrix(graph, **options.of_matrix())
 
     if isinstance(graph, Topology):
         topology = graph if weight_name(["weight"], weight) else graph._reweighted(np.ones_like)

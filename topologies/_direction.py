@@ -27,11 +27,24 @@ def with_direction(graph: Topology, directed: bool | None) -> Topology:
 
 
 def merged_mirrors(
-    nodes: pd.Index, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None
+    nodes: pd.Index, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, times: Any = None
 ) -> Topology:
-    """Return the undirected graph in which a pair that is listed exactly once each way is one edge."""
-    keys, descends, weights = _by_pair(len(nodes), sources, targets, weights)
-    bounds = run_bounds(keys)
+    """Return the undirected graph in which a pair that is listed exactly once each way is one edge.
+
+    With `times`, that holds for each time by itself.
+    """
+    if times is None:
+        keys, descends, weights = _by_pair(len(nodes), sources, targets, weights)
+        bounds = run_bounds(keys)
+    else:
+        keys, descends, order = _by_pair(len(nodes), sources, targets, np.arange(len(sources)))
+        bounds, moments = run_bounds(keys), np.zeros(len(keys), np.int64)
+        repeats = (~(bounds[:-1] & bounds[1:])).nonzero()[0]  # only these need sorting by time
+        moments[repeats] = pd.factorize(times.take(order[repeats]))[0]
+        moved = repeats[np.lexsort((moments[repeats], keys[repeats]))]
+        for column in (descends, order, moments):
+            column[repeats] = column[moved]
+        weights, bounds = None if weights is None else weights[order], bounds | run_bounds(moments)
     is_mirrored = bounds[:-2] & ~bounds[1:-1] & bounds[2:] & (descends[:-1] != descends[1:])
     if not np.count_nonzero(is_mirrored):
         return from_keys(nodes, keys, weights)

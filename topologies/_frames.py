@@ -1,29 +1,29 @@
 """Graphs from pandas: a table of edges, or a labelled adjacency matrix."""
 
-from collections.abc import Hashable, Iterable
-
 import numpy as np
 import pandas as pd
 
+from ._columns.choice import Columns
+from ._columns.headings import counts_from, end_columns
 from ._errors import TopologyError
 from ._from_edges import from_edges
 from ._from_matrix import from_matrix
-from ._keywords import Weight, check_options, named_ends, weight_column, weight_name
+from ._keywords import Options, check_options, weight_name
 from ._topology import Topology
 
 
-def from_frame(frame: pd.DataFrame, *, directed: bool | None, weight: Weight, rows: str) -> Topology:
+def from_frame(frame: pd.DataFrame, options: Options) -> Topology:
     """Tell an adjacency matrix from a table of edges, and convert it."""
+    if options.source is not None or options.target is not None:
+        return _from_edge_table(frame, options)
     columns = _columns_in_row_order(frame)
     if _is_ambiguous(frame, is_labelled=columns is not None):
         raise TopologyError(
-            "This square DataFrame could be a matrix or a table of edges. For edges, name two columns "
-            "source and target. For a matrix, give both axes the same labels, or pass frame.to_numpy()."
+            "This square DataFrame could be a matrix or a table of edges. For edges, name the ends with "
+            "source= and target=. For a matrix, give both axes the same labels, or pass frame.to_numpy()."
         )
     if columns is not None:
-        return from_matrix(
-            frame.to_numpy()[:, columns], frame.index, directed=directed, weight=weight, rows=rows
-        )
+        return from_matrix(frame.to_numpy()[:, columns], frame.index, **options.of_matrix())
     if frame.shape[1] == len(frame) + 1 > 2 and set(map(str, frame.iloc[:, 0])) == set(
         map(str, frame.columns[1:])
     ):
@@ -31,29 +31,26 @@ def from_frame(frame: pd.DataFrame, *, directed: bool | None, weight: Weight, ro
             "This DataFrame looks like a matrix with its row labels in the first column. "
             "Make that column the index, with set_index or read_csv(..., index_col=0)."
         )
-    check_options(directed, rows, is_matrix=False)
-    return _from_edge_table(frame, directed, weight)
+    return _from_edge_table(frame, options)
 
 
-def _from_edge_table(table: pd.DataFrame, directed: bool | None, weight: Weight) -> Topology:
-    """Take as the ends the columns whose names say so, in any letter case, else the first two."""
+def _from_edge_table(table: pd.DataFrame, options: Options) -> Topology:
+    check_options(options.directed, options.rows, is_matrix=False)
     if table.shape[1] < 2 or not table.columns.is_unique:
         raise TopologyError(
             f"A table of edges needs source and target columns, each named once, not {list(table)}."
         )
-    ends = _end_columns(table.columns) or (0, 1)
-    others = {name: k for k, name in enumerate(table.columns) if k not in ends}
-    name = weight_column(others, ends, weight, lambda third: _is_text(table[third]))
-    sources, targets = (table[table.columns[end]] for end in ends)
-    return from_edges(sources, targets, None if name is None else table[name].to_numpy(), directed=directed)
-
-
-def _end_columns(names: Iterable[Hashable]) -> tuple[int, int] | None:
-    return named_ends([str(name).strip().lower() for name in names])
-
-
-def _is_text(column: pd.Series) -> bool:
-    return column.dtype.kind in "mM" or bool(pd.to_numeric(column, errors="coerce").isna().all())
+    headings = list(map(str, table.columns))
+    headings = [""] * len(headings) if counts_from(headings, 0) else headings
+    choice = Columns(table.columns, headings, lambda k: table.iloc[:, k]).of_edges(options)
+    return from_edges(
+        table.iloc[:, choice.source],
+        table.iloc[:, choice.target],
+        None if choice.weight is None else table.iloc[:, choice.weight].to_numpy(),
+        stated_directed=choice.are_arcs or None,
+        directed=options.directed,
+        times=None if choice.time is None else table.iloc[:, choice.time],
+    )
 
 
 def _columns_in_row_order(frame: pd.DataFrame) -> np.ndarray | None:
@@ -72,7 +69,7 @@ def _is_ambiguous(frame: pd.DataFrame, is_labelled: bool) -> bool:
     if frame.shape[0] != frame.shape[1] or not all(dtype.kind in "biuf" for dtype in frame.dtypes):
         return False
     if not is_labelled:
-        return _end_columns(frame.columns) is None and weight_name(frame.columns) is None
+        return end_columns(list(map(str, frame.columns))) is None and weight_name(frame.columns) is None
     # pd.DataFrame of two pairs or three triples has matching labels by accident.
     values = frame.to_numpy(dtype=float)
     is_unnamed = isinstance(frame.index, pd.RangeIndex) and isinstance(frame.columns, pd.RangeIndex)

@@ -25,6 +25,7 @@ def from_edges(
     stated_directed: bool | None = None,
     directed: bool | None = None,
     merge_mirrored: bool | None = None,
+    times: Any = None,
 ) -> Topology:
     """Build a graph from edges given by label.
 
@@ -44,13 +45,15 @@ def from_edges(
     merge_mirrored : bool, optional
         Whether an undirected pair that is listed once each way is one edge rather than two parallel ones.
         By default it is, unless the source states its direction.
+    times : sequence, optional
+        When each edge occurs. Edges at different times are never one.
     """
     check_options(directed)
     labels, starts, ends = _positions(sources, targets, nodes)
     weights = None if weights is None else real_weights(weights)
     as_arcs = bool(directed if stated_directed is None else stated_directed)
     if not as_arcs and (stated_directed is None if merge_mirrored is None else merge_mirrored):
-        return with_direction(merged_mirrors(labels, starts, ends, weights), directed)
+        return with_direction(merged_mirrors(labels, starts, ends, weights, times), directed)
     return with_direction(from_positions(labels, starts, ends, weights, as_arcs), directed)
 
 

@@ -19,7 +19,7 @@ def from_matrix(
     *,
     directed: bool | None = None,
     weight: Weight = ...,
-    rows: str = "source",
+    rows: str | None = None,
     sort_labels: bool = False,
 ) -> Topology:
     """Build a graph from a dense or sparse adjacency matrix. It is directed unless symmetric to rounding.

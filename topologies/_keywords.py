@@ -1,39 +1,47 @@
-"""What the keywords `directed`, `weight` and `rows` mean, for files and for graphs in memory alike."""
+"""What the keywords such as `directed` and `weight` mean, for files and for graphs in memory alike."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable
 from types import EllipsisType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._checks import flag
 from ._errors import TopologyError
 
 Weight = Hashable | EllipsisType | None  # A name, ... for the usual names, or None for no weights.
 
-_END_NAMES = [
-    ("source", "target"),
-    ("from", "to"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("src", "tgt"),
-    ("src", "trg"),
-    ("source", "destination"),
-    ("origin", "destination"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
-    ("parent", "child"),
-    ("pre", "post"),
-    ("ego", "alter"),
-    ("node1", "node2"),
-    ("u", "v"),
-    ("i", "j"),
-]
+
+class Options(NamedTuple):
+    """The user's keywords."""
+
+    directed: bool | None = None
+    weight: Weight = ...
+    rows: str | None = None
+    source: Hashable = None
+    target: Hashable = None
+    time: Hashable = None
+    sheet: str | None = None
+
+    def of_matrix(self) -> dict[str, Any]:
+        """Return the keywords that apply to an adjacency matrix."""
+        self.refuse_columns()
+        return {"directed": self.directed, "weight": self.weight, "rows": self.rows}
+
+    def refuse(self, keywords: Iterable[str], home: str) -> None:
+        """Refuse those of the keywords that were given, as they would have no effect."""
+        for keyword in keywords:
+            if (value := getattr(self, keyword)) is not None:
+                raise TopologyError(f"{keyword}={value!r} applies only to {home}. Leave it out.")
+
+    def refuse_columns(self) -> None:
+        """Refuse the keywords that name the columns of a table."""
+        self.refuse(("source", "target", "time"), "a table of edges")
 
 
-def check_options(directed: bool | None, rows: str = "source", *, is_matrix: bool = True) -> None:
+def check_options(directed: bool | None, rows: str | None = None, *, is_matrix: bool = True) -> None:
     """Check the `directed` and `rows` keywords."""
     if directed is not None:
         flag("directed", directed)
-    if not isinstance(rows, str) or rows not in ("source", "target"):
+    if not isinstance(rows, str | None) or rows not in (None, "source", "target"):
         raise TopologyError(f'rows must be "source" or "target", not {rows!r}.')
     if rows == "target" and not is_matrix:
         raise TopologyError(
@@ -54,25 +62,3 @@ def weight_name(names: Iterable[Hashable], weight: Weight = ...) -> Hashable | N
         return None
     choices = f"Choose from {names}, or pass" if names else "The edges have none, so pass"
     raise TopologyError(f"weight={weight!r} is not an attribute of the edges. {choices} weight=None.")
-
-
-def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
-    """Return the positions of the source and the target among a table's lower-case column names."""
-    for source, target in _END_NAMES:
-        if source in names and target in names:
-            return names.index(source), names.index(target)
-    return None
-
-
-def weight_column(
-    others: Mapping[Any, int], ends: tuple[int, int], weight: Weight, is_text: Callable[[Any], bool]
-) -> Any:
-    """Return the name of a table's column of weights, or None. `others` places all columns but the ends.
-
-    If no name says which it is, it is the third column, provided that the ends come first and it is not text.
-    """
-    name = weight_name(others, weight)
-    if name is not None or weight is None or not others:
-        return name
-    third = min(others, key=others.__getitem__)
-    return third if others[third] == max(ends) + 1 and not is_text(third) else None

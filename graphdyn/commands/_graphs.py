@@ -35,44 +35,43 @@ Format = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="edgelist, matrix, contacts, gml, pajek, mtx, graphml or gexf. By default it is recognised.",
+        help="edgelist, matrix or contacts for a table; or gml, pajek, mtx, json, graphml, gexf, "
+        "npy, npz, mat, xlsx or tvb. By default it is recognised.",
     ),
 ]
 Directed = Annotated[
     bool | None, typer.Option("--directed/--undirected", help="Overrule the direction that the file implies.")
 ]
 Weight = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The column or attribute that holds the weights.")
+    str | None,
+    typer.Option(metavar="NAME", help="The column, attribute, array or sheet that holds the weights."),
 ]
 Unweighted = Annotated[bool, typer.Option("--unweighted", help="Drop the weights.")]
 Rows = Annotated[
     str | None,
     typer.Option(metavar="END", help="What the rows of a matrix are: source (the default) or target."),
 ]
+Source = Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds each edge's source.")]
+Target = Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds each edge's target.")]
+Time = Annotated[str | None, typer.Option(metavar="NAME", help="The column that says when each edge occurs.")]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet or array to read.")]
 
 
-def read_graph(
-    graph: str,
-    format: str | None,
-    directed: bool | None,
-    weight: str | None,
-    unweighted: bool,
-    rows: str | None,
-) -> "Reading":
-    """Read the file of that name or, if there is none, build the spec."""
+def read_graph(graph: str, unweighted: bool = False, **given: Any) -> "Reading":
+    """Read the file of that name or, if there is none, build the spec. `given` are keywords of `tp.read`."""
     import topologies as tp
 
     if not os.path.lexists(graph) and (spec := re.fullmatch(r"([A-Za-z][\w-]+):([^/\\]*)", graph)):
-        options = {"--format": format, "--weight": weight, "--unweighted": unweighted, "--rows": rows}
-        options |= {"--directed": directed, "--undirected": directed is False}
+        options = {f"--{name}": value for name, value in given.items()}
+        options |= {"--unweighted": unweighted, "--undirected": given.get("directed") is False}
         refuse_unused(options, f"{graph} is a spec, not a file")
         return _build(graph, spec[1].lower().replace("-", "_"), spec[2])
     if not os.path.lexists(graph) and graph in BUILDERS:
         raise InputError(f"{graph}: there is no such file. A spec needs a size: {graph}:{BUILDERS[graph]}.")
     if unweighted:
-        refuse_unused({"--weight": weight}, "--unweighted drops the weights")
-    attribute = None if unweighted else ... if weight is None else weight
-    return tp.inspect(graph, format, directed, attribute, "source" if rows is None else rows)
+        refuse_unused({"--weight": given.get("weight")}, "--unweighted drops the weights")
+    keywords = {name: value for name, value in given.items() if value is not None}
+    return tp.inspect(graph, **keywords | ({"weight": None} if unweighted else {}))
 
 
 def _build(spec: str, name: str, text: str) -> "Reading":

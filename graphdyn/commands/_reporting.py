@@ -18,18 +18,20 @@ UsageError: Any = typer.BadParameter.__base__  # its home differs between versio
 
 # The libraries' advice names Python keywords.
 _SPELLINGS = {
-    r'\b(format|rows)="(\w+)"': r"--\1 \2",
+    r'\b(format|rows|headings)="(\w+)"': r"--\1 \2",
     r"\bdirected=True\b": "--directed",
     r"\bweight=None\b": "--unweighted",
-    r"\bweight=(?=['\"])": "--weight ",
-    r"^(tau|p|trials|seed|format|rows) (?=must |is )": r"--\1 ",
+    r'(?<="), (?=(?:target|time)=")': " ",
+    r"\b(weight|source|target|time|sheet|headings)=(?=['\"])": r"--\1 ",
+    r"\b(source|target)=(?=[ .])": r"--\1",
+    r"^(tau|p|trials|seed|format|rows|headings) (?=must |is )": r"--\1 ",
     r"^(initial|boundary|bias) (?=must |has )": r"--\1 ",
     r"\binitial=(?=\.)": "--initial",
     r"\bt_max=|^t_max(?= must )": "--t-max",
     r"\bNone or ": "",
     r" to reach t_end(,.*) tau or a smaller t_end": r"\1 --tau",
     r"Sweep fewer points or trials": "Ask for fewer trials",
-    r", or load it with networkx or igraph and pass the graph": "",
+    r"pass the result to tp\.as_topology or ": "",
     r"\btp\.spectrum\b": "this command",
 }
 

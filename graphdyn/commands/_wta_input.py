@@ -1,7 +1,7 @@
 """The cells that ``graphdyn wta`` compares: a table's numbers, or the patches of a picture."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ class Table:
     """Numbers, row x column, of which the largest should win."""
 
     values: np.ndarray
+    headings: dict[str, list[str]] = field(default_factory=dict, kw_only=True)  # of each row and column
 
     goal = "largest"
     tie_advice = "Make one of them larger."
@@ -41,11 +42,13 @@ class Table:
         return "{} x {} numbers".format(*self.values.shape)
 
     def cell(self, index: tuple[int, ...]) -> dict[str, Any]:
-        """Return a cell's place, counted from 1, and its value."""
+        """Return a cell's place, counted from 1, its value, and any headings."""
         value = self.values[index]
         # Through text, a float32 keeps the digits that it was written with.
         number = float(str(value)) if self.values.dtype.kind == "f" else int(value)
-        return {"row": index[0] + 1, "column": index[1] + 1, "value": number}
+        place = dict(zip(("row", "column"), index, strict=True))
+        named = {f"{axis}_heading": names[place[axis]] for axis, names in self.headings.items()}
+        return {"row": index[0] + 1, "column": index[1] + 1, "value": number, **named}
 
 
 @dataclass(frozen=True)
@@ -80,31 +83,19 @@ class Patches(Table):
         return super().cell(index) | {"pixels": {"rows": rows, "columns": columns}}
 
 
-def read_cells(path: Path, grid: str | None, brightest: bool) -> Table:
-    """Read a picture, a NumPy file or a text table."""
+def read_cells(
+    path: Path, grid: str | None, brightest: bool, headings: str | None, sheet: str | None
+) -> Table:
+    """Read a picture or a table."""
     if is_picture(path):
+        refuse_unused({"--headings": headings, "--sheet": sheet}, f"{path} is a picture, not a table")
         return _patches(read_picture(path), grid, brightest)
-    table = Table(_read_array(path) if path.suffix.lower() == ".npy" else tp.read_numbers(path))
+    frame = tp.read_table(path, headings=headings, sheet=sheet)
     refuse_unused({"--grid": grid, "--brightest": brightest}, f"{path} is a table, not a picture")
-    return table
-
-
-def _read_array(path: Path) -> np.ndarray:
-    try:
-        values = np.lib.format.open_memmap(path, mode="r")  # checks the declared size against the file's
-    except (ValueError, SyntaxError):
-        raise InputError(f"{path}: this is no whole .npy file of numbers. Save it with numpy.save.") from None
-    if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or not values.size:
-        raise InputError(
-            f"{path}: the array must hold real numbers in one or two dimensions, "
-            f"not {values.dtype} of shape {values.shape}."
-        )
-    table = np.array(values, ndmin=2)
-    if not np.isfinite(table).all():
-        row, column = np.argwhere(~np.isfinite(table))[0]
-        place = f"row {row + 1}, column {column + 1}"
-        raise InputError(f"{path}: {place} holds {table[row, column]}, but needs a finite number.")
-    return table
+    axes = {"row": frame.index, "column": frame.columns}
+    return Table(
+        frame.to_numpy(), headings={a: list(names) for a, names in axes.items() if names.dtype.kind != "i"}
+    )
 
 
 def _patches(picture: Picture, grid: str | None, brightest: bool) -> Patches:

@@ -15,7 +15,10 @@ def network_text(result: dict[str, Any]) -> str:
 
 
 def _cell_text(cell: dict[str, Any]) -> str:
-    place = f"row {cell['row']}, column {cell['column']}"
+    place = ", ".join(
+        f"{axis} {cell[axis]}" + (f" ({heading})" if (heading := cell.get(f"{axis}_heading")) else "")
+        for axis in ("row", "column")
+    )
     if "pixels" not in cell:
         return f"{place}, value {str(cell['value']).removesuffix('.0')}"
     pixels = "pixel rows {} to {}, columns {} to {}".format(

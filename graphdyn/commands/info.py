@@ -17,12 +17,19 @@ def info(
     weight: _graphs.Weight = None,
     unweighted: _graphs.Unweighted = False,
     rows: _graphs.Rows = None,
+    source: _graphs.Source = None,
+    target: _graphs.Target = None,
+    time: _graphs.Time = None,
+    sheet: _graphs.Sheet = None,
     as_json: Json = False,
 ) -> None:
     """Describe a graph, and say how its file was read."""
     import topologies as tp
 
-    reading = _graphs.read_graph(graph, format, directed, weight, unweighted, rows)
+    names = {"source": source, "target": target, "time": time, "sheet": sheet}
+    reading = _graphs.read_graph(
+        graph, unweighted, format=format, directed=directed, weight=weight, rows=rows, **names
+    )
     progress(f"Measuring {len(reading.topology):,} nodes and {reading.topology.number_of_edges:,} edges...")
     result = {
         "graph": graph,

@@ -62,6 +62,10 @@ def sync(
     weight: _graphs.Weight = None,
     unweighted: _graphs.Unweighted = False,
     rows: _graphs.Rows = None,
+    source: _graphs.Source = None,
+    target: _graphs.Target = None,
+    time: _graphs.Time = None,
+    sheet: _graphs.Sheet = None,
     as_json: Json = False,
 ) -> None:
     """Predict and measure the coupling at which graphs synchronise.
@@ -77,7 +81,10 @@ def sync(
         _sync_files.check_folder(out, inputs=[Path(graph) for graph in graphs])
     node = _model(model, settings or [])
     variable = node.variables[0] if variable is None else variable
-    topologies = _read(graphs, format, directed, weight, unweighted, rows)
+    names = {"source": source, "target": target, "time": time, "sheet": sheet}
+    topologies = _read(
+        graphs, unweighted, format=format, directed=directed, weight=weight, rows=rows, **names
+    )
 
     from ..stability import compare
     from ._sync_text import text
@@ -110,13 +117,13 @@ def _model(name: str, settings: list[str]) -> "Model":
     return getattr(models, name)(**values)
 
 
-def _read(graphs: list[str], *options: Any) -> dict[str, "Topology"]:
+def _read(graphs: list[str], unweighted: bool, **options: Any) -> dict[str, "Topology"]:
     """Return each graph under its name as typed, which tells apart files in different folders."""
     if repeated := [graph for graph in graphs if graphs.count(graph) > 1]:
         raise InputError(f"{repeated[0]} is given twice: keep one.")
     files = [graph for graph in graphs if os.path.lexists(graph)]
-    plain: Any = (None, None, None, False, None)  # beside a file, the reading options are not for a spec
-    return {
-        graph: _graphs.read_graph(graph, *(options if graph in files or not files else plain)).topology
+    options["unweighted"] = unweighted
+    return {  # beside a file, the reading options are not for a spec
+        graph: _graphs.read_graph(graph, **options if graph in files or not files else {}).topology
         for graph in graphs
     }

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .._errors import InputError
+from ._graphs import Sheet
 from ._outputs import check_output, write_figure
 from ._reporting import Json, progress, refuse_unused, report
 
@@ -22,7 +23,8 @@ def wta(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="A table of numbers (CSV, TSV, spaces, .npy) or a picture (PNG, JPEG, TIFF)."
+            metavar="FILE",
+            help="A table of numbers (text, .xlsx, .npy, .npz, .mat) or a picture (PNG, JPEG, TIFF).",
         ),
     ],
     tau: Annotated[
@@ -58,6 +60,13 @@ def wta(
     brightest: Annotated[
         bool, typer.Option("--brightest", help="Find a picture's brightest patch, not its darkest.")
     ] = False,
+    headings: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WHICH", help="What is headed by numbers, such as years: rows, columns, both or none."
+        ),
+    ] = None,
+    sheet: Sheet = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw the result, as PNG, PDF, SVG or JPEG.")
     ] = None,
@@ -83,7 +92,7 @@ def wta(
     from ._wta_text import network_text, text
 
     trials = None if trials is None else _checks.count("trials", trials)
-    cells = read_cells(file, grid, brightest)
+    cells = read_cells(file, grid, brightest, headings, sheet)
     settings: dict[str, Any] = {"tau": tau, "p": None, "centred": centred, "directed": directed, "seed": None}
     if tau is not None:
         settings |= {"p": _DEFAULT_P if p is None else p, "seed": _checks.seed(seed)}

@@ -1,3 +1,5 @@
+import re
+import shlex
 from pathlib import Path
 
 import networkx as nx
@@ -46,6 +48,13 @@ def test_reading_options(graphdyn):
     assert graphdyn.json("info", "g.csv", "--directed")["directed"]
     text = graphdyn.text("info", "g.csv")
     assert "taken from 'Weight'" in text and "unless --directed is given" in text
+
+
+def test_advice_on_columns_can_be_pasted(graphdyn):
+    Path("g.txt").write_text("20 Ann Bo\n40 Bo Ann\n60 Cy Ann\n80 Cy Bo\n")
+    advice = re.search("Pass (.*) if", graphdyn.error("info", "g.txt"))[1]
+    result = graphdyn.json("info", "g.txt", *shlex.split(advice))
+    assert (result["nodes"], result["edges"], result["total_weight"]) == (3, 3, 4)
 
 
 def test_matrix_rows(graphdyn):

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from scipy import stats
@@ -33,6 +34,25 @@ def test_thesis_matrices(graphdyn, thesis):
 def test_tables(graphdyn, content, expected):
     Path("t.txt").write_text(content)
     assert cell(graphdyn.json("wta", "t.txt")) == expected
+
+
+def test_the_winner_is_named_by_its_headings(graphdyn):
+    Path("t.csv").write_text("Year,North,South\n2023,41,17\n2024,38,52\n2025,45,30\n")
+    assert "row 2 (2024), column 2 (South), value 52" in graphdyn.text("wta", "t.csv")
+    Path("t.csv").write_text("2023,41,17\n2024,38,52\n2025,45,30\n")
+    assert "--headings rows" in graphdyn.error("wta", "t.csv")
+    result = graphdyn.json("wta", "t.csv", "--headings", "rows")
+    assert (*cell(result), result["row_heading"]) == (2, 2, 52, "2024")
+
+
+def test_workbook(graphdyn):
+    with pd.ExcelWriter("t.xlsx") as book:
+        for name, largest in [("Rain", 9.5), ("Snow", 7)]:
+            pd.DataFrame({"May": [1, 2], "June": [largest, 3]}, ["Bern", "Thun"]).to_excel(
+                book, sheet_name=name
+            )
+    assert '--sheet "Rain"' in graphdyn.error("wta", "t.xlsx")
+    assert "row 1 (Bern), column 2 (June), value 7" in graphdyn.text("wta", "t.xlsx", "--sheet", "Snow")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import pandas as pd
 from pandas.api.types import is_string_dtype
 
 from .._errors import TopologyError
-from .layout import SEPARATORS, SPACES, Layout
+from .layout import SPACES, Layout
 
 # Before pandas 3.1, the default parser could be wrong in a float's last digits.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if re.match(r"2\.|3\.0\.", pd.__version__) else {}
@@ -111,5 +111,5 @@ def _row_lengths(cells: pd.DataFrame) -> np.ndarray:
 def _refuse_ragged(layout: Layout, row: int, length: int) -> NoReturn:
     raise TopologyError(
         f"row {row} ends at column {length}, but the table ends at column {layout.width}. "
-        f"Give every row as many cells, and put quotes around any that holds {SEPARATORS[layout.separator]}."
+        f"Give every row as many cells, and put quotes around any that holds {layout.separator_name}."
     )

@@ -1,31 +1,51 @@
 """Recorded contacts: lines ``t i j``, as SocioPatterns publishes them."""
 
 import math
+from collections.abc import Hashable, Sequence
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._checks import flag
+from .._columns.evidence import are_numbers, are_row_numbers, are_timestamps
 from .._errors import TopologyError
-from .._keywords import weight_name
-from .headings import end_columns, plain
-from .reading import Options, Result, edges_result
+from .._keywords import Options, weight_name
+from .names import checked_names, warn_of_doubts
+from .opening import table_in
+from .reading import Result, edges_result
+from .recognition import binary_format
 from .table import Table
-from .text import FilePath, decode, load, naming
-
-_TIME_HEADINGS = ("t", "time", "timestamp", "contacttime")
+from .text import FilePath, load, naming
 
 
-def read_contacts(path: FilePath, duration: float) -> pd.DataFrame:
+def read_contacts(
+    path: FilePath,
+    duration: float,
+    *,
+    source: Hashable = None,
+    target: Hashable = None,
+    time: Hashable = None,
+    sheet: str | None = None,
+    from_zero: bool = False,
+) -> pd.DataFrame:
     r"""Read a list of contacts, one line ``t i j`` for each.
 
     Parameters
     ----------
     path : str or os.PathLike
-        A local text file, gzipped or not. Further columns are ignored. A header such as
+        A local file that holds a table. Further columns are ignored. A header such as
         ``source,target,time`` may put the three in any order.
     duration : float
         How long each contact lasts, in the units of ``t``. A line covers the time just *before* ``t``.
+        Dates such as 2009-06-29T08:00 are counted in seconds since 1970.
+    source, target, time : str, optional
+        The columns, by their headings or like ``"column 4"``.
+    sheet : str, optional
+        Which of several sheets or arrays to read.
+    from_zero : bool
+        Shift the times so that the first contact starts at 0, as a run does.
 
     Returns
     -------
@@ -48,22 +68,55 @@ def read_contacts(path: FilePath, duration: float) -> pd.DataFrame:
         raise TopologyError(
             f"duration must be a positive number in the file's unit of time, not {duration!r}."
         )
+    flag("from_zero", from_zero)
+    options = Options(weight=None, source=source, target=target, time=time, sheet=sheet)
     with naming(path):
-        contacts = _contacts(Table(decode(load(path))))
-    contacts.insert(2, "start", contacts["end"] - float(duration))
-    return contacts
+        content = load(path)
+        table = table_in(content, binary_format(path, content), options)
+        choice = table.columns.of_contacts(options)
+        sources, targets = _named_alike(path, *table.labels(choice.source, choice.target))
+        ends = _times(table, choice.time or 0)
+    # The shift comes first, as Unix times have few digits to spare.
+    starts, ends = (
+        (ends - ends.min(), ends - ends.min() + float(duration))
+        if from_zero
+        else (ends - float(duration), ends)
+    )
+    return pd.DataFrame({"source": sources, "target": targets, "start": starts, "end": ends})
+
+
+def _named_alike(path: FilePath, *ends: Any) -> Sequence[Any]:
+    """Spell the names as a graph read from the same file does."""
+    if not isinstance(ends[0], pd.Series):
+        return ends
+    written = pd.Index(pd.concat(ends).unique())
+    names, doubts = checked_names(written)
+    warn_of_doubts(path, doubts)
+    return ends if names.equals(written) else [names.take(written.get_indexer(end)) for end in ends]
+
+
+def _times(table: Table, column: int) -> np.ndarray:
+    if are_numbers(table.cells(column)) or not are_timestamps(table.cells(column)[:1]):
+        return table.numbers([column])[:, 0]
+    dates = pd.to_datetime(table.text(column), format="ISO8601", utc=True, errors="coerce")
+    table.refuse(dates.isna(), column, "needs a date such as 2009-06-29T08:00")
+    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
 
 
 def read_aggregate(table: Table, options: Options) -> Result:
     """Read contacts as a graph, whose weights count the contacts of each pair."""
-    contacts = _contacts(table)
+    choice = table.columns.of_contacts(options)
+    if not any(table.header or []):
+        _times(table, choice.time or 0)  # words in its place would mean that these are no contacts
     weight_name([], options.weight)  # there is no column to choose
     is_arc = bool(options.directed)
-    graph, _ = edges_result(contacts["source"], contacts["target"], None, options, is_arc=is_arc)
+    sources, targets = table.labels(choice.source, choice.target)
+    graph, _ = edges_result(sources, targets, None, options, is_arc=is_arc)
     if options.weight is None:
         graph = graph._reweighted(np.ones_like)
     notes = [
-        f"Each row is a contact 't i j'; {len(contacts):,} of them join {graph.number_of_edges:,} pairs.",
+        f"Each row is a contact between columns {choice.source + 1} and {choice.target + 1}; "
+        f"{len(table):,} of them join {graph.number_of_edges:,} pairs.",
         "Each pair counts 1, as asked." if options.weight is None else "A pair's weight counts its contacts.",
         "Directed, as asked." if is_arc else "Undirected, as a contact is mutual.",
     ]
@@ -75,23 +128,16 @@ def resembles_contacts(table: Table) -> bool:
     times = table.integers(0) if table.width > 2 else None
     if times is None or (times[1:] < times[:-1]).any():
         return False
+    has_more_numbers = any(are_numbers(table.cells(k)) for k in range(3, table.width))
+    if sum([table.header is not None, are_row_numbers(table.cells(0)), has_more_numbers]) > 1:
+        return False  # a list of edges, about whose columns there will be a question
     first, second = table.integers(1), table.integers(2)
-    if first is None or second is None or (first == second).any():
+    if first is None or second is None:
+        return False
+    # A sensor can record itself, but a weight equals an end by chance too.
+    is_clock = np.gcd.reduce(np.diff(times)) > 1 or are_timestamps(table.cells(0))
+    if np.count_nonzero(first == second) > is_clock * len(table) / 10:
         return False
     instants, firsts, seconds = (set(pd.unique(column).tolist()) for column in (times, first, second))
     nodes = firsts | seconds
     return 3 * len(firsts & seconds) >= len(nodes) and 2 * len(instants & nodes) < len(instants)
-
-
-def _contacts(table: Table) -> pd.DataFrame:
-    if table.width < 3:
-        raise TopologyError(f"a contact needs the three columns 't i j', but there are {table.width}.")
-    names = [plain(heading) for heading in table.header or []]
-    time = next((names.index(name) for name in _TIME_HEADINGS if name in names), None)
-    ends = end_columns(table.header or [])
-    if time is None:
-        time = 0
-        if ends and time in ends:
-            raise TopologyError(f"the header {table.header} names no time. Head that column 'time'.")
-    sources, targets = table.labels(*(ends or [k for k in range(3) if k != time][:2]))
-    return pd.DataFrame({"source": sources, "target": targets, "end": table.numbers([time])[:, 0]})

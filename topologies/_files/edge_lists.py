@@ -1,4 +1,4 @@
-"""Tables with a row for each edge: plain lists, SNAP, KONECT, Gephi and networkx."""
+"""Tables with a row for each edge: plain lists, SNAP, KONECT and Gephi."""
 
 import re
 from typing import Any
@@ -6,146 +6,203 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._checks import node_count
+from .._columns.choice import Choice
+from .._columns.headings import counts_from, end_columns, is_value, plain
 from .._errors import TopologyError
-from .._keywords import weight_column, weight_name
-from .headings import counts_from, end_columns, is_value, plain
-from .reading import Options, Result, as_labels, edges_result, weight_note
+from .._keywords import Options
+from .names import Doubt
+from .reading import Result, edges_result, weight_note
 from .table import Table
 
-_KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
+_KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
+_KONECT_SIZES = re.compile(r"%\s*(\d+)\s+(\d+)\s+(\d+)\s*$")
+_KONECT_REPEATS = ("positive", "multi", "dynamic")  # the kinds of network with parallel edges
 _SNAP = re.compile(r"#\s*(un)?directed graph", re.IGNORECASE)
-_MOST_TYPED_NAMES = 50_000  # more than this were written by a program
+_SNAP_SIZES = re.compile(r"#\s*Nodes: \d+\s+Edges: (\d+)")
+_ROWS_THAT_SHOW_A_HEADER = 4
 
 
 def states_edges(table: Table) -> bool:
     """Tell whether a table's header or comments say that it lists edges."""
-    in_comments = any(_KONECT.match(line) or _SNAP.match(line) for line in table.comments)
-    return in_comments or (table.header is not None and end_columns(table.header) is not None)
+    in_comments = _comment(table, _KONECT) or _comment(table, _SNAP)
+    return bool(in_comments) or (table.header is not None and end_columns(table.header) is not None)
 
 
-def read_edge_list(table: Table, options: Options) -> Result:
-    """Read a table whose rows are edges."""
-    ends, others = _columns(table)
-    sources, targets = table.labels(*ends)
-    _refuse_edge_as_title(table, sources, targets)
-    name = weight_column(others, ends, options.weight, lambda third: _is_text(table, others[third]))
+def graph_table(text: str, options: Options) -> Table:
+    """Parse a text, in which KONECT may leave out any row's weight and time."""
     try:
-        weights = None if name is None else table.numbers([others[name]])[:, 0]
-    except TopologyError as error:
-        raise TopologyError(f"{error} If that column is not the weight, pass weight=None.") from None
+        return Table(text, options)
+    except TopologyError:
+        if not _KONECT.match(text):
+            raise
+    filled = re.sub(r"^(\d+[ \t]+\d+)[ \t]*\r?$", r"\1 1", text, flags=re.MULTILINE)
+    return Table(re.sub(r"^(\d+[ \t]+\d+[ \t]+\S+)[ \t]*\r?$", r"\1 0", filled, flags=re.MULTILINE), options)
+
+
+def read_edge_list(table: Table, options: Options, *, check_ends: bool = True) -> Result:
+    """Read a table whose rows are edges."""
+    _check_header(table, options)
+    konect, snap = _comment(table, _KONECT), _comment(table, _SNAP)
+    if konect and konect[2] not in ("", "unweighted") and table.width > 2 and options.weight is ...:
+        options = options._replace(weight="column 3")
+    choice = table.columns.of_edges(options, check_ends=check_ends and not konect and not snap)
+    if konect and choice.time is None and table.width == 4 and choice.weight != 3:
+        choice = choice._replace(time=3)
+    names, ends = table.columns.names, [choice.source, choice.target]
+    sources, targets = table.labels(*ends)
+    if options.source is None and isinstance(sources, pd.Series):
+        _check_first_row(table, sources, targets)
+    weights = _weights(table, choice, options)
     notes = [
         *table.notes(),
         f"Each row is an edge between columns {ends[0] + 1} (source) and {ends[1] + 1} (target).",
-        weight_note(name, options),
+        weight_note(None if choice.weight is None else names[choice.weight], options),
     ]
-    is_arc, is_doubtful = _type_column(table, others), False
-    if unused := [n for n in others if n != name and (is_arc is None or plain(n) != "type")]:
+    type_column, is_arc = _type_column(table, choice)
+    if choice.time is not None:
+        notes.append(f"{names[choice.time]!r} is taken for a time: edges at different times add up.")
+    if unused := [name for k, name in enumerate(names) if k not in (*choice[:4], type_column)]:
         notes.append(f"Not used: {', '.join(map(repr, unused))}.")
-    if konect := next(filter(None, map(_KONECT.match, table.comments)), None):
+    nodes, declared = None, _comment(table, _KONECT_SIZES if konect else _SNAP_SIZES)
+    if declared and len(table) < int(declared[1]):
+        notes.append(
+            Doubt(f"A comment counts {int(declared[1]):,} edges, but only {len(table):,} are listed.")
+        )
+    if konect:
         is_arc = konect[1] == "asym"
         if konect[1] == "bip":
             sources, targets = "left " + table.text(ends[0]), "right " + table.text(ends[1])
             notes.append(
                 "The file is bipartite and numbers each side from 1: labels begin with left or right."
             )
-    elif snap := next(filter(None, map(_SNAP.match, table.comments)), None):
-        # SNAP also calls a graph directed when it lists undirected edges both ways.
-        is_arc = is_doubtful = not snap[1]
+        nodes = declared and _konect_nodes(sources, targets, declared, is_bipartite=konect[1] == "bip")
+    elif snap:
+        is_arc = not snap[1]
     graph, more = edges_result(
-        sources, targets, weights, options, is_arc=is_arc, merge_mirrored=True, is_doubtful=is_doubtful
+        sources,
+        targets,
+        weights,
+        options,
+        is_arc=is_arc,
+        nodes=nodes,
+        merge_mirrored=not (konect and konect[2].startswith(_KONECT_REPEATS)),
+        times=None if choice.time is None else table.cells(choice.time),
+        is_doubtful=bool(snap and not snap[1]),  # SNAP also says so of undirected edges listed both ways
     )
-    return graph, notes + more + _label_notes(graph.nodes)
+    return graph, notes + more + _name_notes(table, graph.nodes)
 
 
-def read_attribute_list(text: str, options: Options) -> Result:
-    """Read networkx's default edge list, whose lines end in a dict of attributes."""
-    import networkx as nx
+def _comment(table: Table, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    return next(filter(None, map(pattern.match, table.comments)), None)
 
-    try:
-        parsed = nx.parse_edgelist(text.split("\n"), create_using=nx.MultiDiGraph)
-    except TypeError as error:
-        raise TopologyError(f"{error} Write plain numbers, and names without spaces.") from None
-    name = weight_name({key: None for *_, data in parsed.edges(data=True) for key in data}, options.weight)
-    nodes = as_labels(list(parsed))
-    label = dict(zip(parsed, nodes, strict=True))
-    sources, targets, weights = zip(
-        *((label[a], label[b], data.get(name, 1)) for a, b, data in parsed.edges(data=True)), strict=True
+
+def _konect_nodes(sources: Any, targets: Any, sizes: re.Match[str], is_bipartite: bool) -> pd.Index | None:
+    """Return the nodes that KONECT counts, some of which may have no edge."""
+    left, right = (
+        np.arange(node_count(int(sizes[k]), 0, "the declared number of nodes")) + 1 for k in (2, 3)
     )
-    graph, notes = edges_result(sources, targets, weights, options, is_arc=None, nodes=nodes)
-    return graph, [weight_note(name, options), *notes]
+    if is_bipartite:
+        listed = np.column_stack([sources, targets]).ravel()
+        return pd.Index([*listed, *(f"left {k}" for k in left), *(f"right {k}" for k in right)]).unique()
+    if isinstance(sources, pd.Series) or min(sources.min(), targets.min()) < 1:
+        return None  # they are not numbered as KONECT does it
+    return pd.Index(left) if max(sources.max(), targets.max()) <= len(left) else None
 
 
-def _columns(table: Table) -> tuple[tuple[int, int], dict[str, int]]:
-    """Return the positions of the two ends, and of the other columns by name."""
+def _check_header(table: Table, options: Options) -> None:
     if table.width < 2:
         raise TopologyError(
             "an edge needs two columns, but there is one. Separate them by commas, tabs or spaces."
         )
-    header = table.header or [""] * table.width
-    # pandas and R write their row numbers first, under no heading.
-    first = int(table.header is not None and table.width > 2 and header[0] == "")
-    if first and end_columns(header) is None and table.integers(0) is None:
-        raise TopologyError(
-            f"the row {header[1:]} could be a heading or an edge that lacks a cell. "
-            "Complete it, or head two columns Source and Target."
+    header = table.header or []
+    lacks_corner = len(header) > 2 and header[0] == "" and options.source is None
+    if lacks_corner and end_columns(header) is None and table.integers(0) is None:
+        table.columns.ask(
+            f"the row {header[1:]} could be a heading or an edge that lacks a cell.",
+            "Complete it, or name the ends with source= and target=.",
         )
-    ends = end_columns(header) or (first, first + 1)
-    if end_columns(header) is None and {"source", "target", "weight"} & {plain(header[k]) for k in ends}:
-        raise TopologyError(f"the header {header} lacks a column. It needs both Source and Target.")
-    if counts_from(header[first:], 0):
-        header = [""] * table.width
-    others: dict[str, int] = {}
-    for k in range(first, table.width):
-        if header[k] in others or (k not in ends and plain(header[k]) in ("source", "target")):
-            raise TopologyError(f"two columns are headed {header[k]!r}. Rename or delete one.")
-        if k not in ends:
-            others[header[k] or f"column {k + 1}"] = k
-    return ends, others
+    words = list(map(plain, header))
+    for k, heading in enumerate(header):
+        if heading and (
+            heading in header[:k] or (words[k] in ("source", "target") and words[k] in words[:k])
+        ):
+            raise TopologyError(f"two columns are headed {heading!r}. Rename or delete one.")
 
 
-def _is_text(table: Table, column: int) -> bool:
-    # With no heading to explain it, a third column of words more likely holds the rest of a name.
-    return table.header is not None and not any(map(is_value, table.first_cells(column)))
+def _check_first_row(table: Table, sources: pd.Series, targets: pd.Series) -> None:
+    """Catch a damaged first edge that passed for a header, and a header that passed for an edge."""
 
+    def edges_at(name: str) -> int:
+        return int(((sources == name) | (targets == name)).sum())
 
-def _type_column(table: Table, others: dict[str, int]) -> bool | np.ndarray | None:
-    """Return which rows Gephi's Type column calls directed, if there is such a column."""
-    column = next((k for name, k in others.items() if plain(name) == "type"), None)
-    if column is None:
-        return None
-    codes, spellings = table.text(column).factorize()
-    kinds = spellings.str.lower()
-    known = kinds.isin(["directed", "undirected"])
-    if not known.any():
-        return None
-    if not known.all():
-        table.refuse(~known[codes], column, "needs Directed or Undirected, like the other rows")
-    return np.asarray(kinds == "directed").take(codes)
-
-
-def _refuse_edge_as_title(table: Table, sources: Any, targets: Any) -> None:
-    """Catch a damaged first edge, which looks like a title or a header of unknown words."""
     above = table.header or (table.layout.titles or [[]])[-1]
-    if isinstance(sources, pd.Series) and len(above) > 1 and end_columns(above) is None:
+    if len(above) > 1 and end_columns(above) is None:
         for name in above[:2]:
-            if not is_value(name) and ((sources == name).any() or (targets == name).any()):
+            if not is_value(name) and edges_at(name):
                 raise TopologyError(
                     f"the row {above} above row {table.layout.first_row} could be a heading or an edge of "
                     f"the node {name!r}. Give it the same kinds of cell as the rows below, or delete it."
                 )
+    first = [sources.iloc[0], targets.iloc[0]]
+    are_words = all(len(name) > 1 and not re.search(r"\d", name) for name in first) or counts_from(first, 0)
+    if table.header or not are_words or len(table) < _ROWS_THAT_SHOW_A_HEADER:
+        return
+    if all(edges_at(name) == 1 for name in first) and not any(map(is_value, table.first_row()[2:])):
+        recurs = pd.concat([sources, targets]).duplicated(keep=False).to_numpy().reshape(2, -1).any(axis=0)
+        if recurs[1:].mean() > 0.95:
+            raise TopologyError(
+                f"row {table.layout.first_row} could be a header, as no other row names {first[0]!r} or "
+                f'{first[1]!r}. Pass source="{first[0]}", target="{first[1]}" if it is, '
+                'or else source="column 1", target="column 2".'
+            )
 
 
-def _label_notes(nodes: pd.Index) -> list[str]:
-    """Point out a word among ids, or names that may be one node typed in two ways."""
-    if nodes.dtype.kind == "i" or len(nodes) > _MOST_TYPED_NAMES:
-        return []
-    words = nodes[~nodes.str.isdigit()]
-    if 0 < 2 * len(words) < len(nodes):
-        return [f"Most labels are whole numbers, but {words[0]!r} is not, so all are kept as text."]
-    spellings = nodes.str.lower().str.rstrip(".")
-    twins = nodes[spellings.isin(spellings[spellings.duplicated()][:1])]
-    return (
-        [f"{twins[0]!r} and {twins[1]!r} are spelled differently, so they are two nodes."]
-        if len(twins)
-        else []
+def _weights(table: Table, choice: Choice, options: Options) -> np.ndarray | None:
+    column = choice.weight
+    # With no heading to explain it, a third column of words more likely holds an end, or the rest of a name.
+    is_unexplained = table.header is None and options.weight is ... and options.source is None
+    if column is None and is_unexplained and table.width > 2 and 2 not in choice[:4]:
+        column = 2
+    try:
+        return None if column is None else table.numbers([column])[:, 0]
+    except TopologyError as error:
+        if column == choice.weight:
+            raise TopologyError(f"{error} If that column is not the weight, pass weight=None.") from None
+        table.columns.ask(
+            str(error), "If it is an end, name both with source= and target=. If not, pass weight=None."
+        )
+
+
+def _type_column(table: Table, choice: Choice) -> tuple[int | None, bool | np.ndarray | None]:
+    """Return Gephi's Type column, if there is one, and which rows are arcs, if anything says so."""
+    headings = map(plain, table.header or [])
+    column = next(
+        (k for k, heading in enumerate(headings) if heading == "type" and k not in choice[:4]), None
     )
+    if column is not None:
+        codes, spellings = table.text(column).factorize()
+        kinds = spellings.str.lower()
+        if (known := kinds.isin(["directed", "undirected"])).any():
+            table.refuse(~known[codes], column, "needs Directed or Undirected, like the other rows")
+            return column, np.asarray(kinds == "directed").take(codes)
+    return None, choice.are_arcs or None
+
+
+def _name_notes(table: Table, nodes: pd.Index) -> list[str]:
+    """Point out a word among ids, and a title or a comment that may have been meant as an edge."""
+    above = table.layout.titles if end_columns(table.header or []) is None else []
+    doubtful = [row for row in above if table.header and len(row) == table.width]
+    notes: list[str] = []
+    if nodes.dtype.kind != "i":
+        words = nodes[~nodes.str.isdigit()]
+        if 0 < 2 * len(words) < len(nodes):
+            notes = [f"Most labels are whole numbers, but {words[0]!r} is not, so all are kept as text."]
+        marked = [line.split(table.layout.separator) for line in table.comments if re.match(r"[#%]\w", line)]
+        skipped = above + [row for row in marked if len(row) == table.width]
+        doubtful += [row for row in skipped if nodes.isin(row).any()]
+    if doubtful:
+        notes.append(
+            Doubt(f"The row {doubtful[0]} was skipped as a title or a comment, but it may be an edge.")
+        )
+    return notes

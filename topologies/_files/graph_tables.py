@@ -4,34 +4,58 @@ from typing import Any
 
 import pandas as pd
 
+from .._columns.evidence import are_labels, are_row_numbers
+from .._columns.headings import counts_from, folded, heads_an_index, mostly_values, plain
 from .._errors import TopologyError
-from .contacts import resembles_contacts
-from .edge_lists import states_edges
+from .._keywords import Options
+from .contacts import read_aggregate, resembles_contacts
+from .edge_lists import read_edge_list, states_edges
 from .grid import grid_values, has_row_headings
-from .headings import counts_from, heads_an_index, mostly_values, plain
-from .reading import Options, Result, as_labels, matrix_result
+from .names import as_labels
+from .reading import Reading, Result, matrix_result
 from .table import Table
+
+TABLE_FORMATS = ("edgelist", "matrix", "contacts")
 
 _WIDEST_EDGE_LIST = 4  # source, target, weight and time, unless a header says more
 _CONTACTS_BEYOND_CHANCE = 100
 
 
-def table_format(table: Table) -> str:
+def read_graph_table(table: Table, format: str | None, options: Options) -> Reading:
+    """Read a table in the format given, or else in the one that it shows."""
+    # Whoever asks for an edge list has answered whether its first column is a time.
+    is_settled = format == "edgelist" and table.header is None and resembles_contacts(table)
+    is_settled = is_settled and not are_row_numbers(table.cells(0))
+    format = format or _table_format(table, options)
+    if format == "edgelist":
+        graph, notes = read_edge_list(table, options, check_ends=not is_settled)
+    else:
+        graph, notes = (_read_matrix if format == "matrix" else read_aggregate)(table, options)
+    return Reading(graph, format, tuple(notes))
+
+
+def _table_format(table: Table, options: Options) -> str:
     """Return "edgelist", "matrix" or "contacts", or ask for ``format=``."""
     header, length, width = table.header, len(table), table.width
+    if any(name is not None for name in (options.source, options.target, options.time)):
+        return "edgelist"
     if width == 1:
         return "matrix" if length == 1 else "edgelist"
     first, second, last = (mostly_values(table.first_cells(k)) for k in (0, 1, width - 1))
+    if header and second and _has_labels_on_both_sides(table, header):
+        return "matrix"
+    may_be_matrix = header and length == width > 2 and _could_be_adjacency(table)
+    is_weighted = isinstance(options.weight, str)
+    if header and width > 2 and not may_be_matrix and not is_weighted and table.columns.start_with_time():
+        return "contacts"
     if not second:
         return "edgelist"
-    if header and _has_labels_on_both_sides(table, header):
-        return "matrix"
     if states_edges(table):
         # A matrix's nodes may be called i and j, or source and target.
-        if header and first and last and length == width > 2 and _could_be_adjacency(table):
+        if may_be_matrix or (header and length == width == 2 and not are_labels(table.cells(0))):
             raise _ask("an edge list", "edgelist", "a matrix under a row of node names", "matrix")
         return "edgelist"
-    if length > max(width, _WIDEST_EDGE_LIST) and resembles_contacts(table):
+    if length > max(width, _WIDEST_EDGE_LIST) and not is_weighted and resembles_contacts(table):
         if length < _CONTACTS_BEYOND_CHANCE:
             raise _ask("weighted edges 'i j w'", "edgelist", "contacts 't i j'", "contacts")
         return "contacts"
@@ -102,7 +126,7 @@ def _ask(one: str, one_format: str, other: str, other_format: str) -> TopologyEr
     )
 
 
-def read_matrix(table: Table, options: Options) -> Result:
+def _read_matrix(table: Table, options: Options) -> Result:
     """Read an adjacency matrix, with labels above it, beside it, both or neither."""
     header, length = table.header, len(table)
     row_labels = column_labels = None
@@ -111,7 +135,7 @@ def read_matrix(table: Table, options: Options) -> Result:
     ):
         table.refuse(table.text(0) == "", 0, "needs the name of a node")
         row_labels = as_labels(list(table.text(0)))
-    values = grid_values(table, named_rows=row_labels is not None)
+    values = grid_values(table, [0] * (row_labels is not None))
     if header:
         column_labels = as_labels(header[row_labels is not None :])
     elif length == table.width + 1 and _starts_with_column_numbers(table):
@@ -134,7 +158,7 @@ def _column_order(row_labels: list[Any], column_labels: list[Any]) -> Any:
     rows, columns = pd.Index(row_labels), pd.Index(column_labels)
     if rows.equals(columns):
         return slice(None)
-    for spell in (str, lambda label: str(label).casefold()):
+    for spell in (str, folded):
         spelled = columns.map(spell)
         if spelled.is_unique and (order := spelled.get_indexer(rows.map(spell))).min() >= 0:
             return order

@@ -3,24 +3,28 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from .._errors import TopologyError
-from .headings import (
+from .._columns.headings import (
     NUMBER,
     SPREADSHEET_ERROR,
     Row,
     counts_from,
+    folded,
     heads_edges,
     heads_with_numbers,
     is_value,
+    role,
 )
+from .._errors import TopologyError
 from .text import plain_lines
 
 SPACES = " "
-SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces or tabs"}
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces or tabs"}
+_RARE_SEPARATORS = "#~^:@/&!"  # the first three seldom stand in a name or a date
 
 _SAMPLE_ROWS = 60
 _TOP = 2**16  # characters beyond the last comment
@@ -41,6 +45,11 @@ class Layout:
     margin: int  # empty columns to the left
     width: int  # columns in use, with the margin
     padded_width: int  # with empty columns to the right too
+
+    @property
+    def separator_name(self) -> str:
+        """The separator, in words."""
+        return _SEPARATORS.get(self.separator, repr(self.separator))
 
 
 class _Record(NamedTuple):
@@ -71,8 +80,9 @@ def _blank_comments(text: str) -> tuple[str, list[str]]:
         line for line in text[: end + 4096].split("\n")[-_SAMPLE_ROWS:-1] if re.match(r"\s*[^#%\s]", line)
     ]
     # Among rows that start with names, "#tag" is one more name, and so is "% change" before numbers.
-    among_numbers = unmarked and re.match(r'\s*"?[-+.\d]', unmarked[-1])
-    if among_numbers:
+    numbered = sum(bool(re.match(r'\s*"?[-+.\d]++(?![^\W\deE])', line)) for line in unmarked)
+    has_tags = any(re.search(rf"[,;\t ](?!{SPREADSHEET_ERROR})#\w", line) for line in unmarked)
+    if 2 * numbered >= len(unmarked) > 0 and not has_tags:
         marked = rf"%|(?!{SPREADSHEET_ERROR})#(?![,;])"
     else:
         marked = rf"(?![#%] ?[^\W\d][^,;\t\n]*(?:[,;\t] *{NUMBER})+$)(?:%|#(?![^\s#]))"
@@ -81,26 +91,38 @@ def _blank_comments(text: str) -> tuple[str, list[str]]:
     return (comment.sub("", text[:end]) + text[end:] if comments else text), comments
 
 
-def find_layout(text: str, offset: int, comments: list[str]) -> Layout:
-    """Return the layout of a table, given what `split_comments` returns."""
+def find_layout(
+    text: str, offset: int, comments: list[str], named: Collection[str], separator: str | None
+) -> Layout:
+    """Return the layout of a table, given what `split_comments` returns and the headings `named`."""
     matches = enumerate(_RECORD.finditer(text, offset), 1 + text.count("\n", 0, offset))
     every_record = (_Record(row, match.start(), match[0].strip("\r\n")) for row, match in matches)
     records = list(islice((r for r in every_record if r.text.strip(' \t,;|"')), _SAMPLE_ROWS))
     if not records:
         raise TopologyError("the file holds no data.")
-    separator = _find_separator([record.text for record in records], text.find(" ", offset) >= 0)
+    lines = [record.text for record in records]
+    separator = separator or _rare_separator(lines) or _find_separator(lines, text.find(" ", offset) >= 0)
     padded = [_split(record.text, separator) for record in records]
     margin = min(next((k for k, cell in enumerate(row) if cell), 0) for row in padded)
     rows = [_trimmed(row[margin:]) or [""] for row in padded]
 
+    def is_named(row: Row) -> bool:
+        return bool(named) and set(named) <= set(map(folded, row))
+
     start, header = _find_start(rows, records)
+    if not is_named(header or []):
+        start, header = next(
+            ((k + 1, r) for k, r in enumerate(rows[: start + 1]) if is_named(r)), (start, header)
+        )
     if start == len(rows):
         raise TopologyError("there is a header, but no data below it.")
     titles = rows[: start - (header is not None)]
     width = len(header) if header else _usual_length(rows[start:])
     if header is None and comments:
         commented = _trimmed(_split(comments[-1].lstrip("#% \t"), separator))
-        if len(commented) == width and heads_edges(commented, rows):
+        # Between spaces, a sentence about time is too easily taken for headings.
+        has_time = separator != SPACES and any(role(heading).is_time for heading in commented[2:])
+        if len(commented) == width and (has_time or is_named(commented) or heads_edges(commented, rows)):
             header = commented
     first = records[start]
     padded_width = max(margin + width, *map(len, padded[start:]))
@@ -129,10 +151,24 @@ def _usual_length(rows: list[Row]) -> int:
     return max(counts, key=lambda length: (counts[length], length))
 
 
+def _rare_separator(lines: list[str]) -> str | None:
+    """Return a mark that cuts every row alike, and does so before any usual separator."""
+    first_cell = re.split(r"[\t;,| ]", lines[0])[0]
+    for mark in _RARE_SEPARATORS:
+        count = first_cell.count(mark)
+        is_header = first_cell == lines[0] and all(map(str.isidentifier, first_cell.split(mark)))
+        counts = {line.count(mark) for line in lines}
+        if is_header and count and min(counts) == count:
+            return mark
+        if count > 1 and counts == {count} and mark in _RARE_SEPARATORS[:3]:
+            return mark
+    return None
+
+
 def _find_separator(lines: list[str], has_spaces: bool) -> str:
     """Choose the separator that splits the most rows alike. Spaces come last, as names contain them."""
     lower_half = slice(len(lines) // 2, None)  # clear of titles
-    splits = {mark: [_split(line, mark) for line in lines] for mark in SEPARATORS if mark != SPACES}
+    splits = {mark: [_split(line, mark) for line in lines] for mark in _SEPARATORS if mark != SPACES}
     alike = {
         mark: max(Counter(len(row) for row in rows if len(row) > 1).values())
         for mark, rows in splits.items()

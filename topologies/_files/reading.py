@@ -1,18 +1,17 @@
 """The result of reading a file, and the step from a file's edges or matrix to that result."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._direction import if_symmetric, with_direction
 from .._edges import both_ways, real_weights
-from .._errors import TopologyError
 from .._from_edges import from_edges
 from .._from_matrix import from_matrix
-from .._keywords import Weight, check_options
+from .._keywords import Options, check_options
 from .._topology import Topology
 
 
@@ -28,19 +27,15 @@ class Reading:
         The format that the file was read as, spelled as ``format=`` takes it.
     notes : tuple of str
         One plain sentence for each decision about the header, labels, weights, direction and repeats.
+    lengths : pandas.DataFrame or None
+        The tract lengths in a zip of The Virtual Brain, by label, with row = source and column = target.
+        Divided by a speed, they serve as a layer's ``delay``.
     """
 
     topology: Topology
     format: str
     notes: tuple[str, ...]
-
-
-class Options(NamedTuple):
-    """The user's keywords."""
-
-    directed: bool | None
-    weight: Weight
-    rows: str
+    lengths: pd.DataFrame | None = field(default=None, compare=False, repr=False)
 
 
 Result = tuple[Topology, list[str]]  # a graph and the notes on it
@@ -54,7 +49,8 @@ def edges_result(
     *,
     is_arc: bool | np.ndarray | None,
     nodes: Sequence[Any] | None = None,
-    merge_mirrored: bool = False,
+    merge_mirrored: bool | None = None,
+    times: Any = None,
     is_doubtful: bool = False,
 ) -> Result:
     """Apply the rules to edges by label. `is_arc` is what the file says, of all its edges or of each.
@@ -72,7 +68,7 @@ def edges_result(
         sources, targets, weights = (np.append(c[each], d) for c, d in zip(columns, doubled, strict=True))
         listed = len(sources)
         notes.append("The file mixes arcs and undirected edges: each undirected edge became two arcs.")
-    merge_mirrored |= stated is None
+    merge_mirrored = stated is None if merge_mirrored is None else merge_mirrored
     graph = from_edges(
         sources,
         targets,
@@ -81,6 +77,7 @@ def edges_result(
         stated_directed=stated,
         directed=None if is_doubtful else options.directed,
         merge_mirrored=merge_mirrored,
+        times=times,
     )
     if is_doubtful:
         has_repeats = graph.number_of_edges < (listed if weights is None else np.count_nonzero(weights))
@@ -102,12 +99,12 @@ def edges_result(
 
 def matrix_result(matrix: Any, labels: Sequence[Any] | None, options: Options) -> Result:
     """Apply the rules to an adjacency matrix."""
-    graph = from_matrix(matrix, labels, sort_labels=True, **options._asdict())
+    graph = from_matrix(matrix, labels, sort_labels=True, **options.of_matrix())
     reason = "the matrix is not symmetric" if graph.directed else "the matrix is symmetric"
     notes = ["The entries are the weights." if options.weight is ... else weight_note(None, options)]
     notes.append(_direction_note(graph, options, None, reason))
     if graph.directed:
-        notes.append(f"Each row holds the edges {'out of' if options.rows == 'source' else 'into'} its node.")
+        notes.append(f"Each row holds the edges {'into' if options.rows == 'target' else 'out of'} its node.")
     return graph, notes
 
 
@@ -123,23 +120,3 @@ def weight_note(name: object, options: Options) -> str:
 def _direction_note(graph: Topology, options: Options, stated: bool | None, otherwise: str) -> str:
     reason = "asked" if options.directed is not None else otherwise if stated is None else "the file says"
     return f"{'Directed' if graph.directed else 'Undirected'}, as {reason}."
-
-
-def as_labels(names: Sequence[str]) -> list[Any]:
-    """Return names as integers if they all spell one, and stay apart as integers."""
-    if all(re.fullmatch(r"[-+]?\d{1,18}", name) for name in names):
-        integers = [int(name) for name in names]
-        if len(set(integers)) == len(set(names)):
-            return integers
-    return list(names)
-
-
-def node_labels(ids: Sequence[str], names: Sequence[str] | None) -> tuple[list[Any], str]:
-    """Choose between the ids and the names of a file's declared nodes, and say which."""
-    if not ids:
-        raise TopologyError("the file declares no nodes.")
-    if names is None or not any(names):
-        return as_labels(ids), "Nodes are labelled by their ids."
-    if not all(names) or len(set(names)) < len(names):
-        return as_labels(ids), "Nodes are labelled by their ids, as some names are missing or repeated."
-    return as_labels(names), "Nodes are labelled by their names."

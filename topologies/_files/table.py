@@ -1,5 +1,6 @@
 """The one reader for tables of text, whether they hold a graph, contacts or plain numbers."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -9,10 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_float_dtype, is_integer_dtype, is_string_dtype
 
+from .._columns.choice import Columns
+from .._columns.headings import NO_VALUE, NUMBER, SPREADSHEET_ERRORS, counts_from, folded
 from .._errors import TopologyError
+from .._keywords import Options
 from .cells import typed_cells, written_cells
-from .headings import NO_VALUE, NUMBER, SPREADSHEET_ERRORS
-from .layout import SEPARATORS, find_layout, split_comments
+from .layout import find_layout, split_comments
+from .text import plain_lines
 
 _THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 
@@ -23,9 +27,12 @@ class Table:
     Columns are addressed by position from 0. Messages count rows and columns from 1, as spreadsheets do.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, options: Options, origin: str | None = None) -> None:
+        """Parse a text. If it was written from a sheet or an array, with tabs, `origin` says so."""
         text, offset, self.comments = split_comments(text)
-        self.layout = layout = find_layout(text, offset, self.comments)
+        named = [folded(name) for name in (options.source, options.target, options.time) if name is not None]
+        self.layout = layout = find_layout(text, offset, self.comments, named, "\t" if origin else None)
+        self._origin = origin
         self.header, self.width = layout.header, layout.width - layout.margin
         self._text = text
         typed = typed_cells(text, layout)
@@ -36,13 +43,36 @@ class Table:
 
     def notes(self) -> list[str]:
         """Say how the table was laid out."""
-        notes = [f"Cells are separated by {SEPARATORS[self.layout.separator]}."]
+        notes = [self._origin or f"Cells are separated by {self.layout.separator_name}."]
         if self.comments:
             notes.append(f"Comment lines skipped: {len(self.comments)}.")
         notes += [f"Skipped as a title: {' '.join(title).strip()!r}." for title in self.layout.titles]
         if self.header is None:
             return [*notes, f"There is no header: the data begin in row {self.layout.first_row}."]
         return [*notes, f"The header is {', '.join(map(repr, self.header[:6]))}{', ...' * (self.width > 6)}."]
+
+    @cached_property
+    def columns(self) -> Columns:
+        """The columns, for a choice among them."""
+        header = self.header or [""] * self.width
+        # pandas and R write their row numbers first, under no heading.
+        first = int(self.header is not None and self.width > 2 and header[0] == "")
+        headings = [""] * self.width if counts_from(header[first:], 0) else header
+        names = [heading or f"column {k + 1}" for k, heading in enumerate(header)]
+        return Columns(names, headings, self.cells, first)
+
+    def cells(self, column: int) -> pd.Series:
+        """Return a column as numbers if they are clean, else as text."""
+        return self._cells[column]
+
+    def first_row(self) -> list[str]:
+        """Return the first row of data."""
+        return list(map(str, self._cells.iloc[0]))
+
+    def row_of_empty_quotes(self) -> int | None:
+        """Return the first row that holds nothing but ``""``, as a lone empty cell is written."""
+        gap = re.search('^""$', text := plain_lines(self._text), re.MULTILINE)
+        return text.count("\n", 0, gap.start()) + 1 if gap else None
 
     def text(self, column: int) -> pd.Series:
         """Return a column as it is written."""

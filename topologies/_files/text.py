@@ -1,24 +1,26 @@
 """From a local path to bytes and text."""
 
-import gzip
+import html
 import io
+import math
 import os
-import unicodedata
-import zlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._errors import TopologyError
+from .archives import unpacked
 
 FilePath = str | os.PathLike[str]
 
 # What spreadsheets save. Offered every code page, a detector takes short Western files for Hebrew or Thai.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_ASCII_SAMPLE = 2**16  # bytes; plain ASCII has no accent further down that could change the verdict
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# By its statistics, a table in UTF-8 with a few signs such as − or € would pass for cp1252.
+_FIRST_THAT_FITS = {"steps": 1, "chunk_size": 1, "threshold": math.inf, "language_threshold": math.inf}
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
 @contextmanager
@@ -32,46 +34,43 @@ def naming(path: FilePath) -> Iterator[None]:
         raise TopologyError(f"{os.fspath(path)}: {error}") from None
 
 
-def load(path: FilePath) -> NDArray[np.uint8]:
-    """Return the content of a local file, unpacked if it is gzipped."""
+def load(path: FilePath) -> memoryview:
+    """Return the content of a local file, unpacked if it is compressed."""
     if "://" in os.fspath(path):
         raise TopologyError("only local files are read. Download it first.")
     try:
         file = Path(path).expanduser()
         # NumPy takes huge pages for a large file, which fill far sooner, but it cannot read a pipe.
-        content = (
-            np.fromfile(file, np.uint8) if file.is_file() else np.frombuffer(file.read_bytes(), np.uint8)
-        )
+        content = np.fromfile(file, np.uint8).data if file.is_file() else memoryview(file.read_bytes())
     except OSError as error:
         raise TopologyError(f"cannot open the file ({error.strerror}). Check the path.") from None
     if not len(content):
         raise TopologyError("the file holds no data. Save or download it again.")
-    if content[:2].tobytes() != b"\x1f\x8b":
-        return content
-    try:
-        return np.frombuffer(gzip.decompress(content.tobytes()), np.uint8)
-    except (OSError, EOFError, zlib.error) as error:
-        raise TopologyError(f"the gzip file is damaged ({error}). Copy or download it again.") from None
+    return unpacked(content)
 
 
-def decode(content: NDArray[np.uint8]) -> str:
-    """Return the text, with one spelling of each accent."""
-    import chardet
+def decode(content: memoryview) -> str:
+    """Return the text of a file."""
+    if np.frombuffer(content, np.uint8).max(initial=0) < 128:
+        text: str | None = str(content, "ascii")
+    else:
+        from charset_normalizer import from_bytes
 
-    is_ascii = content.max(initial=0) < 128 and content.min(initial=1) > 0
-    sample = (content[:_ASCII_SAMPLE] if is_ascii else content).tobytes()
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)["encoding"]
-    if encoding is None:
-        raise TopologyError("this is not plain text. Unpack an archive, or save a workbook as CSV (UTF-8).")
-    try:
-        text = str(content.data, "ascii" if is_ascii else encoding)  # far quicker than its superset cp1252
-    except UnicodeError as error:
-        raise TopologyError(f"the text cannot be decoded ({error}). Save it as UTF-8.") from None
-    if "\0" in text:  # fixed-width exports pad with NUL
-        text = text.replace("\0", "")
-    return unicodedata.normalize("NFC", text)
+        match = from_bytes(bytes(content), cp_isolation=_ENCODINGS, **_FIRST_THAT_FITS).best()  # type: ignore[arg-type]
+        text = None if match is None else str(match)
+    if text is None or _CONTROL.search(text, 0, 1000):
+        raise TopologyError(
+            "this is not plain text in UTF-8, UTF-16 or Windows-1252, nor a format that can be read. "
+            "Export it as CSV (UTF-8)."
+        )
+    return text.replace("\0", "") if "\0" in text else text  # fixed-width exports pad with NUL
 
 
 def plain_lines(text: str) -> str:
     """Return the text with one kind of line end."""
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+
+
+def unescaped(name: str) -> str:
+    """Return a name with entities such as &#233; spelled out."""
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), name) if "&" in name else name

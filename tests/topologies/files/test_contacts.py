@@ -10,6 +10,8 @@ import topologies as tp
         "20 7 9 1A 2B\n60 9 4 2B 1A\n",
         "t i j\n20 7 9\n60 9 4\n",
         "Source;Target;Time\n7;9;20\n9;4;60\n",
+        ",contact_time,day,id1,id2\n0,20,1,7,9\n1,60,1,9,4\n",
+        "# timestamp,user_a,user_b,rssi\n20,7,9,-80\n60,9,4,-71\n",
     ],
 )
 def test_a_line_covers_the_time_before_it(saved, text):
@@ -30,6 +32,40 @@ def test_a_line_covers_the_time_before_it(saved, text):
 def test_bad_contacts_are_refused(saved, text, duration, message):
     with pytest.raises(tp.TopologyError, match=message):
         tp.read_contacts(saved(text), duration=duration)
+
+
+@pytest.mark.parametrize("times", [(1600000020, 1600000060), ("2020-01-31 23:59:40", "2020-02-01 00:00:20")])
+def test_times_can_start_at_zero(saved, times):
+    path = saved("i,j,time\n9,4,{1}\n7,9,{0}\n".format(*times))
+    assert tp.read_contacts(path, 20)["start"].min() > 1.5e9
+    contacts = tp.read_contacts(path, 20, from_zero=True)
+    assert contacts[["start", "end"]].to_numpy().tolist() == [[40, 60], [0, 20]]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("7 9 20\n9 4 60\n4 7 80\n7 4 90\n", {"time": "column 3"}),
+        ("a,b,sec\n7,9,20\n9,4,60\n4,7,80\n7,4,90\n", {"time": "sec"}),
+        ("start,end,i,j\n0,20,7,9\n1,60,9,4\n2,80,4,7\n3,90,7,4\n", {"time": "end"}),
+        (
+            "0 20 7 9\n1 60 9 4\n2 80 4 7\n3 90 7 4\n",
+            {"source": "column 3", "target": "column 4", "time": "column 2"},
+        ),
+    ],
+)
+def test_doubtful_columns_are_asked_for(saved, text, names):
+    with pytest.raises(tp.TopologyError, match=", ".join(f'{key}="{name}"' for key, name in names.items())):
+        tp.read_contacts(saved(text), 20)
+    contacts = tp.read_contacts(saved(text), 20, **names).drop(columns="start")
+    assert contacts.to_numpy().tolist() == [[7, 9, 20], [9, 4, 60], [4, 7, 80], [7, 4, 90]]
+
+
+@pytest.mark.parametrize("header", ["", "Time;id1;id2;c1;c2\n"])
+def test_a_contact_with_itself_does_not_hide_the_format(saved, header):
+    lines = [f"{20 * k};{k % 4};{(k + 1) % 4};A;B\n" for k in range(1, 120)]
+    graph = tp.read(saved("".join([header, *lines, "9000;2;2;A;A\n"])))
+    assert (len(graph), graph.total_weight) == (4, 120)
 
 
 def test_read_counts_the_contacts_of_each_pair(saved):

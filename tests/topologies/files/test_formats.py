@@ -112,7 +112,7 @@ def test_direction_and_ids(saved, text, directed, expected):
         (MTX + "coordinate real general\n2 2 1\n1 2 0,5\n", "line 3 holds ','"),
         (MTX + "coordinate complex general\n2 2 1\n1 2 1 1\n", "real, integer or pattern"),
         ("*Vertices 2\n\n% note\n*Edges\n1 2 0,5\n", "line 5"),
-        ("*Vertices 2\n*Edges\n1 3\n", "Invalid vertex"),
+        ("*Vertices 2\n*Edges\n1 3\n", "line 3 names the vertex 3"),
         ("*Vertices 2\n*Egdes\n1 2\n", "unknown section"),
         ("*Vertices 2\n*Matrix\n0 1\n1\n", "2 rows of 2"),
         ("*Vertices 2\n*Edges\n1 2\n" * 2, "one network"),
@@ -121,7 +121,7 @@ def test_direction_and_ids(saved, text, directed, expected):
         ("graph [ ]", "no nodes"),
         (GRAPHML[:-30], "line 9|line 8"),
         (GRAPHML.replace(">1<", ">heavy<"), "heavy"),
-        (GEXF.replace('weight="0.5"', 'type="directed"'), "all edges directed or all undirected"),
+        (GEXF.replace('weight="0.5"', 'type="sideways"'), "line 5 has type="),
     ],
     ids=lambda value: value[-24:],
 )
@@ -153,6 +153,6 @@ def test_what_networkx_writes_comes_back(tmp_path_factory, labels, weights, dire
 
 def test_importing_the_package_loads_no_parser():
     check = (
-        "import sys, topologies; assert not {'networkx', 'igraph', 'scipy.io', 'chardet'} & set(sys.modules)"
+        "import sys, topologies; assert not {'networkx', 'igraph', 'scipy.io', 'openpyxl'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -23,7 +23,7 @@ SAME_EDGES = {
     "Gephi": "Source,Target,Type,Id,Label,Weight\nNA,Zoë Ray,Undirected,0,,0.5\nZoë Ray,Bo,Undirected,1,,2\n",
     "both ways": "NA,Zoë Ray,0.5\nZoë Ray,Bo,2\nBo,Zoë Ray,2\n",
     "repeats": "NA,Zoë Ray,0.5\nZoë Ray,Bo,1.5\nZoë Ray,Bo,0.5\n",
-    "separate accent": "NA,Zoe\u0308 Ray,0.5\nZoë Ray,Bo,2\n",
+    "separate accent": "NA,Zoe\u0308 Ray,0.5\nZoe\u0308 Ray,Bo,2\n",
     "commented header": "# weight,source,target\n0.5,NA,Zoë Ray\n2,Zoë Ray,Bo\n",
     "pandas": pd.DataFrame(NAMED).to_csv(),
     "pandas with names": pd.DataFrame(NAMED, columns=["a", "b", "n"]).to_csv(),
@@ -157,8 +157,6 @@ def test_networkx_writes_attributes_as_dicts(tmp_path):
         (",a,b\na,0,1\nc,1,0\n", "heading 'c'"),
         (",a,b,c\na,0,1,0\nb,1,0,1\n", "must be square"),
         (",a,b\na,0,\nb,1,0\n", "row 2, column 3 is empty"),
-        ('{"nodes": [], "links": []}', "none of the formats"),
-        ("<!DOCTYPE html>\n<p>Not found</p>\n", "none of the formats"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(saved, text, message):
@@ -167,15 +165,15 @@ def test_a_bad_table_is_refused_with_its_cause(saved, text, message):
 
 
 def test_inspect_says_what_it_made_of_the_file(saved):
-    reading = tp.inspect(
-        saved("Friends\nsource;target;km;year\nAnn;Bo;1;2001\nAnn;Bo;2;2002\nann;Bo;1;2003\n")
-    )
+    path = saved("Friends\nsource;target;km;lanes\nAnn;Bo;1;2\nAnn;Bo;2;2\nann;Bo;1;4\n")
+    with pytest.warns(UserWarning, match="'Ann' and 'ann'"):
+        reading = tp.inspect(path)
     assert reading.format == "edgelist"
     for phrase in [
         "semicolons",
         "'Friends'",
         "from 'km'",
-        "used: 'year'",
+        "used: 'lanes'",
         "Undirected",
         "3 listed edges make 2",
     ]:

@@ -115,7 +115,7 @@ def test_small_tables(saved, text, expected):
         ("a,1,2\nb,3,4\nTotal,4,6\n", "row 3, column 1 holds 'Total'"),
         ("a,b,Sum\n1,2,3\n", "column 'Sum'"),
         ('1,2\n3,"4\n', "quotation mark"),
-        (b"PK\x03\x04\x14\0\0\0\x08\0\0\0", "not plain text"),
+        (bytes(range(256)), "not plain text"),
         (gzip.compress(b"1,2\n", mtime=0)[:-5], "gzip file is damaged"),
     ],
     ids=lambda value: repr(value)[:30],
@@ -123,6 +123,37 @@ def test_small_tables(saved, text, expected):
 def test_a_bad_table_is_refused_with_its_cause(saved, text, message):
     with pytest.raises(tp.TopologyError, match=rf"data\.csv: .*{message}"):
         tp.read_numbers(saved(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("Year,North,South\n2023,41,17\n2024,38,52\n", ["2023", "2024"]),
+        ("North,South,Year\n41,17,2023\n38,52,2024\n", ["2023", "2024"]),
+        ("Site,Month,North,South\nA,11,41,17\nA,12,38,52\n", ["A 11", "A 12"]),
+        ("time (s),North,South\n60,41,17\n120,38,52\n", ["60", "120"]),
+        ("Station ID,North,South\n905,41,17\n311,38,52\n", ["905", "311"]),
+    ],
+)
+def test_dates_and_ids_name_the_rows(saved, text, rows):
+    expected = pd.DataFrame({"North": [41.0, 38], "South": [17.0, 52]}, rows)
+    pd.testing.assert_frame_equal(tp.read_table(saved(text)), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("Jahr,Nord,Süd\n2023,41,17\n2024,38,52\n", "rows"),
+        ("2023,41,17\n2024,38,52\n", "rows"),
+        ("2010,2020\n41,17\n38,52\n", "columns"),
+        ("land,2010,2020\na,41,17\nb,38,52\n", "both"),
+    ],
+)
+def test_numbers_that_may_be_headings_are_asked_about(saved, text, answer):
+    with pytest.raises(tp.TopologyError, match=f'headings="{answer}"'):
+        tp.read_numbers(saved(text))
+    assert tp.read_numbers(saved(text), headings=answer).tolist() == [[41, 17], [38, 52]]
+    assert tp.read_numbers(saved(text), headings="none").max() > 2000
 
 
 def test_only_local_files_are_read(tmp_path):

@@ -3,9 +3,10 @@
 import io
 import re
 
-from .._checks import MAX_EDGES, node_count
-from .._errors import TopologyError
-from .reading import Options, Result, edges_result, matrix_result, weight_note
+from ..._checks import MAX_EDGES, node_count
+from ..._errors import TopologyError
+from ..._keywords import Options
+from ..reading import Result, edges_result, matrix_result, weight_note
 
 _HEAD = re.compile(
     r"\s*%+ ?MatrixMarket +matrix +(coordinate|array) +(real|double|integer|pattern) +([\w-]+).*\n"
@@ -32,10 +33,18 @@ def read_matrix_market(text: str, options: Options) -> Result:
     if entries > MAX_EDGES:
         raise TopologyError(f"the file declares {entries:,} entries, over the limit of {MAX_EDGES:,}.")
     # SciPy stops at the first character that it does not expect, and would read 0,5 as 0.
-    if stray := re.compile(r"[^-+.\deE\s]|\d[-+]").search(text, head.end()):
+    if stray := re.compile(r"[^.\deE\s](?<!\D[-+])").search(text, head.end()):
         line = text.count("\n", 0, stray.start()) + 1
         raise TopologyError(
             f"line {line} holds {stray[0]!r}, but needs plain, finite numbers such as -1234.5."
+        )
+    # It also passes over numbers at the end of a line.
+    each = 1 if layout == "array" else 2 if field == "pattern" else 3
+    if extra := re.compile(r"\n[ \t]*+" + r"\S++[ \t]++" * each + r"\S").search(text, head.end()):
+        line = text.count("\n", 0, extra.end()) + 1
+        raise TopologyError(
+            f"line {line} has more numbers than the {each} that '{layout} {field}' calls for. "
+            "Correct it, or the first line."
         )
     # SciPy would also cut 2.5 to 2 under "integer", and double a symmetric pair that is listed both ways.
     lists_edges = (layout, symmetry) == ("coordinate", "symmetric")
@@ -55,7 +64,7 @@ def read_matrix_market(text: str, options: Options) -> Result:
         matrix.row + 1,
         matrix.col + 1,
         matrix.data,
-        options._replace(rows="source"),  # rows and columns are alike
+        options._replace(rows=None),  # rows and columns are alike
         is_arc=False,
         nodes=labels,
         merge_mirrored=True,
