@@ -1,5 +1,7 @@
 """Graphs from pandas: a table of edges, or a labelled adjacency matrix."""
 
+from numbers import Real
+
 import numpy as np
 import pandas as pd
 
@@ -42,7 +44,7 @@ def _from_edge_table(table: pd.DataFrame, options: Options) -> Topology:
         )
     headings = list(map(str, table.columns))
     headings = [""] * len(headings) if counts_from(headings, 0) else headings
-    choice = Columns(table.columns, headings, lambda k: table.iloc[:, k]).of_edges(options)
+    choice = Columns(table.columns, headings, lambda k: _plain(table.iloc[:, k])).of_edges(options)
     return from_edges(
         table.iloc[:, choice.source],
         table.iloc[:, choice.target],
@@ -51,6 +53,16 @@ def _from_edge_table(table: pd.DataFrame, options: Options) -> Topology:
         directed=options.directed,
         times=None if choice.time is None else table.iloc[:, choice.time],
     )
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    """Return a column of any type as a file would give it: as NumPy's numbers, or as text."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return column
+    column = pd.Series(column.to_numpy(), column.index).infer_objects()
+    if column.dtype.kind != "O" or all(isinstance(cell, str | Real) for cell in column.iloc[:1]):
+        return column
+    return "item " + column.astype(str)  # a tuple must not pass for a number in brackets
 
 
 def _columns_in_row_order(frame: pd.DataFrame) -> np.ndarray | None:

@@ -75,6 +75,12 @@ def test_the_third_column_is_the_weight_unless_it_is_text():
     assert edges_of(table((0, 1, "friend"), columns=["a", "b", "c"])) == [(0, 1, 1)]
 
 
+@pytest.mark.parametrize("dtype", ["category", "Int64", "int64[pyarrow]", object])
+def test_columns_of_any_type(dtype):
+    frame = table((0, 1, 7), (1, 2, 8), (2, 3, 9), (3, 0, 7), columns=["a", "b", "c"])
+    assert edges_of(frame.astype(dtype)) == [(0, 1, 7), (0, 3, 7), (1, 2, 8), (2, 3, 9)]
+
+
 def test_ids_are_labels():
     assert list(tp.as_topology(table((30, 2), (2, 10))).nodes) == [2, 10, 30]
     assert list(tp.as_topology(table(("c", "a"), ("b", "a"))).nodes) == ["c", "a", "b"]

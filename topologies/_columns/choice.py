@@ -138,6 +138,11 @@ class Columns:
                 "the header lacks a column: it needs both Source and Target.",
                 "Add it, or name the ends with source= and target=.",
             )
+        if self._roles[rest[0]] is Role.DATE:
+            advice = (
+                f"If it is one, pass {self._option(source=rest[0], target=rest[1])}; else name the ends so."
+            )
+            self.ask("a column of dates would be taken for an end.", advice)
         if check and (rival := self._rival_ends(rest)):
             is_open = options.time is None and not any(kind.is_time for kind in self._roles)
             moves_time = is_open and (time is not None or evidence.are_clock_readings(self._cells(rest[0])))

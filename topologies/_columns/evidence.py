@@ -76,7 +76,7 @@ def run_forward(cells: pd.Series, sources: pd.Series, targets: pd.Series) -> boo
 
 def shared(first: pd.Series, second: pd.Series) -> float:
     """Return the share of two columns' labels that stand in both, as those of an edge's ends mostly do."""
-    if is_numeric_dtype(first) != is_numeric_dtype(second):
+    if not (is_numeric_dtype(first) and is_numeric_dtype(second)):
         first, second = first.astype(str), second.astype(str)
     apart = first != second
     first, second = first[apart].drop_duplicates(), second[apart].drop_duplicates()

@@ -121,9 +121,13 @@ def paired_columns(header: Row) -> list[tuple[int, int]]:
     for k, name in enumerate(names):
         if not name[:-1].isalpha() or role(header[k]).is_time:
             continue
-        alike = [other for other in range(len(names)) if names[other][:-1] == name[:-1]]
-        if alike[0] == k and [names[other][-1] for other in alike] in _NUMBERED and len(name) + k > 2:
-            pairs.append((k, alike[1]))
+        alike = sorted((n[-1:], other) for other, n in enumerate(names) if n[:-1] == name[:-1])
+        if (
+            alike[0][1] == k
+            and [last for last, _ in alike] in _NUMBERED
+            and len(name) + min(k, alike[1][1]) > 2
+        ):
+            pairs.append((k, alike[1][1]))
         for source, target in [*_END_NAMES, ("start", "end")]:
             if source in words[k] and (twin := [target if w == source else w for w in words[k]]) in words:
                 pairs.append((k, words.index(twin)))

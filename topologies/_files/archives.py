@@ -41,11 +41,13 @@ def unpacked(content: memoryview) -> memoryview:
         content
     ):
         check_unpacked(size)
-    whole = bytearray()
-    with parsing(f"{packer} file"), _PACKERS[packer][1](io.BytesIO(content)) as file:
+    whole, packed = bytearray(), io.BytesIO(content)
+    with parsing(f"{packer} file"), _PACKERS[packer][1](packed) as file:
         while chunk := file.read(_CHUNK):
-            check_unpacked(len(whole) + len(chunk))
             whole += chunk
+            check_unpacked(len(whole))
+            if len(whole) > MAX_UNPACKED / 8:  # by now it is plain if the rest will go far beyond
+                check_unpacked(len(whole) * len(content) // packed.tell() // 2)
     return memoryview(whole)
 
 

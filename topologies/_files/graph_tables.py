@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from .._columns.evidence import are_labels, are_row_numbers
-from .._columns.headings import counts_from, folded, heads_an_index, mostly_values, plain
+from .._columns.headings import counts_from, folded, heads_an_index, mostly_values, paired_columns, plain
 from .._errors import TopologyError
 from .._keywords import Options
 from .contacts import read_aggregate, resembles_contacts
@@ -54,6 +54,8 @@ def _table_format(table: Table, options: Options) -> str:
         # A matrix's nodes may be called i and j, or source and target.
         if may_be_matrix or (header and length == width == 2 and not are_labels(table.cells(0))):
             raise _ask("an edge list", "edgelist", "a matrix under a row of node names", "matrix")
+        return "edgelist"
+    if header and paired_columns(header) and length not in (width, width - 1):
         return "edgelist"
     if length > max(width, _WIDEST_EDGE_LIST) and not is_weighted and resembles_contacts(table):
         if length < _CONTACTS_BEYOND_CHANCE:

@@ -195,7 +195,8 @@ def _find_start(rows: list[Row], records: list[_Record]) -> tuple[int, Row | Non
     """Return the position of the first row of data, and the header above it."""
     width = _usual_length(rows[len(rows) // 2 :])
     start = _first_data_row(rows, width)
-    if start < len(rows) and not heads_edges(rows[start], rows[start + 1 :]):
+    is_headed = any(heads_edges(row, rows[k + 1 :]) for k, row in enumerate(rows[: start + 1]))
+    if start < len(rows) and not is_headed:
         row, below = rows[start], rows[start + 1 :]
         if len(row) == width and heads_with_numbers(row, below):
             return start + 1, row
@@ -231,6 +232,10 @@ def _first_data_row(rows: list[Row], width: int) -> int:
         if width == 1 and any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in row):  # such as "about 0.5"
             return position
         short_of_cells = all(is_value(cell) or not cell for cell in row[0 not in numeric :])
-        if has_number and short_of_cells and any(map(is_value, rows[position + 1])):
+        if (
+            has_number
+            and short_of_cells
+            and any(is_value(cell) for below in rows[position + 1 :][:1] for cell in below)
+        ):
             return position
     return 0

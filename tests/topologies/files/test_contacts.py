@@ -11,6 +11,8 @@ import topologies as tp
         "t i j\n20 7 9\n60 9 4\n",
         "Source;Target;Time\n7;9;20\n9;4;60\n",
         ",contact_time,day,id1,id2\n0,20,1,7,9\n1,60,1,9,4\n",
+        ",contact_time,day,id1,id2\n,20,1,7,9\n1,60,1,9,4\n",
+        "time,id2,id1\n20,9,7\n60,4,9\n",
         "# timestamp,user_a,user_b,rssi\n20,7,9,-80\n60,9,4,-71\n",
     ],
 )

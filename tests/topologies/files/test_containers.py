@@ -70,7 +70,7 @@ def test_rows_of_an_array_are_sources(saved, name):
 @pytest.mark.parametrize("write", [savemat, lambda file, arrays: np.savez(file, **arrays)])
 def test_several_arrays_ask_which(saved, write):
     path = saved(written(write, {"sc": ARCS, "len": 3 * ARCS, "labels": np.array(["a", "bb", "c"])}))
-    with pytest.raises(tp.TopologyError, match=r"several arrays: 'sc', 'len'.* weight=.sc"):
+    with pytest.raises(tp.TopologyError, match='weight="sc" or weight="len"'):
         tp.read(path)
     assert edges(tp.read(path, weight="len")) == [("a", "bb", 6), ("bb", "c", 1.5)]
     assert tp.read(path, sheet="sc", weight=None).total_weight == 2
@@ -101,7 +101,7 @@ def test_a_sheet_is_read_like_any_table(saved):
     roads = [["Roads"], [], [None, "From", "To", "km", "hours"], [None, "Bern", "Thun, BE", 30.5, 2]]
     assert edges(tp.read(saved(workbook(Roads=roads)))) == [("Bern", "Thun, BE", 30.5)]
     path = saved(workbook(Roads=roads, Links=[[None, "a", "b"], ["a", 0, 0.1], ["b", 0, 0]]))
-    with pytest.raises(tp.TopologyError, match="several sheets: 'Roads', 'Links'"):
+    with pytest.raises(tp.TopologyError, match='weight="Roads" or weight="Links"'):
         tp.read(path)
     assert edges(tp.read(path, weight="Links")) == [("a", "b", 0.1)]
     assert tp.read(path, sheet="Roads", weight="hours").total_weight == 2
@@ -217,6 +217,8 @@ def test_an_archive_over_the_limit_is_refused(saved, monkeypatch, content):
         ('{"elements": {}}', "g", "JSON, but not node-link"),
         ('{"links": [{"source": 1}]}', "g", "edge 1 .* needs"),
         ('{"links": [', "g", "line 1"),
+        ('{"links": [{"source": 1, "target": 2, "weight": null}]}', "g", "edge 1 has the weight"),
+        ('{"nodes": [{"id": "a"}, {}], "links": []}', "g", "node 2 has no id"),
     ],
     ids=lambda value: str(value)[:12],
 )

@@ -32,8 +32,6 @@ def choose_part(
         return found[0], options._replace(weight=...)
     if len(fitting or names) > 1:
         keyword = "weight" if options.weight is ... else "sheet"
-        raise TopologyError(
-            f"the file holds several {noun}s: {listed}. "
-            f'Name the one to read, as in {keyword}="{(fitting or names)[0]}".'
-        )
+        choices = " or ".join(f'{keyword}="{name}"' for name in fitting or names)
+        raise TopologyError(f"the file holds several {noun}s. Pass {choices}.")
     return (fitting or names)[0], options

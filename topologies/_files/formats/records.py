@@ -2,8 +2,10 @@
 
 import ast
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,14 +72,14 @@ def _labels(nodes: dict[Any, Mapping[str, Any]]) -> tuple[list[Any], str]:
 
 
 def _weight(edge: Edge, name: str, place: str) -> float:
-    value = edge.attributes.get(name)
-    try:
-        return 1.0 if value is None else float({"true": 1, "false": 0}.get(str(value).lower(), value))
-    except (TypeError, ValueError, OverflowError):
-        raise TopologyError(
-            f"{place} {edge.place} has the {name} {str(value)[:40]!r}, but needs one number. "
-            "Correct it, or pass weight=None."
-        ) from None
+    value = edge.attributes.get(name, 1)
+    with suppress(TypeError, ValueError, OverflowError):
+        if math.isfinite(weight := float({"true": 1, "false": 0}.get(str(value).lower(), value))):
+            return weight
+    raise TopologyError(
+        f"{place} {edge.place} has the {name} {str(value)[:40]!r}, but needs one finite number. "
+        "Correct it, or pass weight=None."
+    )
 
 
 def read_attribute_list(text: str, options: Options) -> Result:
@@ -119,6 +121,8 @@ def read_node_link(text: str, options: Options) -> Result:
             "Write it with networkx.node_link_data, or as CSV."
         )
     nodes = [node if isinstance(node, dict) else {"id": node} for node in nodes]
+    if 0 < sum(has_id := ["id" in node for node in nodes]) < len(nodes):
+        raise TopologyError(f"node {has_id.index(False) + 1} has no id. Give every node one.")
     edges = [_link(link, number, options) for number, link in enumerate(data[keys[0]], 1)]
     ends = {end for edge in edges for end in edge[:2]}
     ids: Sequence[Any] = range(len(nodes))  # D3, and networkx before 2.0, point to a node by its position
