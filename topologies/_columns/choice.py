@@ -47,12 +47,8 @@ class Columns:
         cells: Callable[[int], pd.Series],
         first: int = 0,
     ) -> None:
-        self.names, self._headings, self._cells, self._first = (
-            list(names),
-            list(headings),
-            cache(cells),
-            first,
-        )
+        self.names, self._headings = list(names), list(headings)
+        self._cells, self._first = cache(cells), first
         self._roles = [role(heading) for heading in headings]
 
     def of_edges(self, options: Options, *, check_ends: bool = True) -> Choice:
@@ -67,7 +63,8 @@ class Columns:
         else:
             weight = self._unnamed_weight(ends, time)
         if time is None:
-            time = next((k for k in self._rest(*ends, weight) if self._may_be_time(k)), None)
+            rest = self._rest(*ends, weight)
+            time = next((k for k in rest if self._may_be_time(k) or self._logs_events(k, ends)), None)
         return Choice(*ends, weight, time, heads_arcs(*(self._headings[k] for k in ends)))
 
     def of_contacts(self, options: Options) -> Choice:
@@ -138,11 +135,11 @@ class Columns:
                 "the header lacks a column: it needs both Source and Target.",
                 "Add it, or name the ends with source= and target=.",
             )
-        if self._roles[rest[0]] is Role.DATE:
-            advice = (
-                f"If it is one, pass {self._option(source=rest[0], target=rest[1])}; else name the ends so."
+        if self._roles[rest[0]] is Role.DATE and len(self.names) > 2:
+            self.ask(
+                "a column of dates would be taken for an end.",
+                f"Pass {self._option(source=rest[0], target=rest[1])} if it is one, or else name the ends.",
             )
-            self.ask("a column of dates would be taken for an end.", advice)
         if check and (rival := self._rival_ends(rest)):
             is_open = options.time is None and not any(kind.is_time for kind in self._roles)
             moves_time = is_open and (time is not None or evidence.are_clock_readings(self._cells(rest[0])))
@@ -176,6 +173,10 @@ class Columns:
             return evidence.are_timestamps(self._cells(k))
         return self._roles[k].is_time or self._roles[k] is Role.BOUND
 
+    def _logs_events(self, k: int, ends: tuple[int, int]) -> bool:
+        is_third = k == max(ends) + 1 and self._roles[k] is Role.UNKNOWN
+        return is_third and evidence.run_forward(self._cells(k), *map(self._cells, ends))
+
     def _may_weigh(self, k: int) -> bool:
         is_open = self._roles[k] in (Role.WEIGHT, Role.UNKNOWN)
         return is_open and evidence.are_numbers(self._cells(k)) and not self._may_be_time(k)
@@ -190,7 +191,7 @@ class Columns:
             if kind is Role.UNKNOWN and third in found:
                 is_alone = found == [third] or not self._headings[third]
                 follows_time = any(k == time or self._roles[k].is_time for k in range(min(ends)))
-                if is_alone and not follows_time and not evidence.run_forward(cells, *map(self._cells, ends)):
+                if is_alone and not follows_time and not self._logs_events(third, ends):
                     return third
             elif kind is Role.WEIGHT:
                 return third

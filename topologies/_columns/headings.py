@@ -45,7 +45,7 @@ class Role(Enum):
         return self in (Role.DATE, Role.TIME)
 
 
-_DATE = "timestamp|stamp|ts|datetime|date|year|month|week|day|epoch|onset|unix|unixtime|unixts|created|at"
+_DATE = "timestamp|stamp|ts|datetime|date|year|month|week|day|epoch|onset|unix|unixtime|unixts|created( at)?"
 # In order of precedence. Each is sought among a heading's words, which are joined by spaces.
 _ROLES = {
     Role.INDEX: r"\b(id|idx|index|key|no|name)$|^(row|line|edge|link|unnamed \d+)( number)?$",

@@ -121,13 +121,23 @@ def _heading_columns(table: Table, headings: str | None) -> list[int]:
     if headings in ("none", "columns"):
         return [0] * (not mostly_values(table.first_cells(0)) and table.width > 1)
     found = [0] * (headings is not None or has_row_headings(table))
-    for k, kind in enumerate(map(role, table.header or [])):
-        is_clock = kind is Role.TIME and k == 0 and table.cells(0).is_monotonic_increasing
-        if k not in found and (
-            kind is Role.DATE or is_clock or (kind is Role.INDEX and table.cells(k).is_unique)
-        ):
+    for k, heading in enumerate(table.header or []):
+        if k not in found and _names_rows(table, k, heading, found):
             found.append(k)
     return found if len(found) < table.width or headings else [0] * has_row_headings(table)
+
+
+def _names_rows(table: Table, column: int, heading: str, before: list[int]) -> bool:
+    """Tell whether the cells bear out a heading, as Day may stand beside Night, and NO for Norway."""
+    kind = role(heading)
+    if kind is Role.INDEX:
+        return len(heading) > 2 and table.cells(column).is_unique and table.integers(column) is not None
+    if not (kind is Role.DATE or (kind is Role.TIME and column == 0)):
+        return False
+    cells = table.cells(column)
+    completes_a_name = len(before) == column > 0 and not table.cells(before[-1]).is_unique
+    is_ordered = len(before) == column and cells.is_monotonic_increasing
+    return is_ordered or completes_a_name or are_timestamps(cells)
 
 
 def has_row_headings(table: Table) -> bool:
@@ -186,19 +196,14 @@ def _are_unlike(line: NDArray[np.float64], rest: NDArray[np.float64], fewest: in
     if not rest.size or len(line) < 2 or (line % 1).any() or abs(line).max() > 2**53:
         return False
     cells = pd.Series(line.astype(np.int64))
-    if (
-        are_timestamps(cells)
-        and not are_timestamps(pd.Series(rest[0]))
-        and (is_headed or line.min() > rest.max())
-    ):
+    is_above = line.min() > rest.max()
+    if (is_headed or is_above) and are_timestamps(cells) and not are_timestamps(pd.Series(rest[0])):
         return True
     if len(line) < fewest or not count_rows(cells):
         return False
     is_even = (np.diff(line, 2) == 0).all()
     if is_headed:
-        return bool(
-            line.min() > rest.max() or (is_even and len(line) > 3 and np.diff(rest, 2).any(axis=1).all())
-        )
+        return bool(is_above or (is_even and len(line) > 3 and np.diff(rest, 2).any(axis=1).all()))
     return bool(
         are_timestamps(cells) or (is_even and line[1] - line[0] == 1 and (rest % 1).any(axis=0).all())
     )

@@ -74,6 +74,7 @@ def test_headed_columns_in_files_and_frames(saved, header, row, total, asks):
         (kite("", "{a} {b} 160000000{k}"), 6),
         (kite("", "{a} {b} 160000000{k}000"), 6),
         (kite("", "{a} {b} {k}") + kite("", "{a} {b} 1{k}"), 12),
+        (kite("", "{a} {b} {k}0") + kite("", "{b} {a} 1{k}0"), 12),
         (kite("# a, b, time\n", "{a},{b},{k}"), 6),
         (kite("Who,Whom\n", "n{a},n{b}"), 6),
         (kite("0,1\n", "n{a},n{b}"), 6),
