@@ -13,7 +13,7 @@ import topologies as tp
 
 from .. import _checks
 from .._engine.evaluator import fastest_rate
-from .._errors import InputError
+from .._errors import GraphdynError, InputError
 from .._running.network import Network, as_network, from_system
 from .._running.run import Run
 from .._running.simulate import simulate
@@ -71,13 +71,12 @@ def _least_stable_mode(
         if not leans and not _CROWDED < tp.spectrum(layer.graph).eigenratio < math.inf:
             return None
         values = distinct(tp.eigenvalues(layer.graph))
-    except tp.TopologyError:  # too many nodes, or eigenvalues that rounding decides
+        modes = Modes(layer.node, t_end, first.start.T, seed, tolerances)
+        weight = sum(synchrony.strengths.values())
+        return modes.tangent(Contest(modes, values, weight).least_stable(1 if t_end else 20), weight)
+    except (tp.TopologyError, GraphdynError):
+        # The eigenvalues may be out of reach, and a node may be bounded only when it is coupled.
         return None
-    modes, weight = (
-        Modes(layer.node, t_end, first.start.T, seed, tolerances),
-        sum(synchrony.strengths.values()),
-    )
-    return modes.tangent(Contest(modes, values, weight).least_stable(1 if t_end else 20), weight)
 
 
 def _whole_network(synchrony: Synchrony, first: Pilot) -> Network:

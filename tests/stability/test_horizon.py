@@ -73,8 +73,8 @@ def test_a_slow_variable_is_waited_for_or_refused():
     def adapting(x, s, *, rate=1.0):
         return -(1 + s) * x, rate * s * (1 - s)
 
-    found = lyapunov(adapting(rate=5e-4), x0=[1, 1e-15], seed=1)  # s reaches 1 at about t = 70,000
-    assert found.exponents == pytest.approx([-5e-4, -2], rel=1e-4)
+    late = msf(adapting(rate=1e-3), diffusive("x"), x0=[1, 1e-15], seed=1)  # s reaches 1 at about t = 35,000
+    assert late.at([0, 1])["exponent"].tolist() == pytest.approx([-1e-3, -1e-3], rel=1e-4)
     with pytest.raises(gd.InputError, match=r"s of adapting is still creeping.*Give t_end"):
         lyapunov(adapting(rate=1e-6), x0=[1, 1e-6])
 
