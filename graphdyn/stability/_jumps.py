@@ -8,11 +8,13 @@ from .._running.simulate import simulate
 from .._system.system import System
 from ._pilot import Pilot
 from ._probes import check_no_jumps
+from ._quiet import no_advice_on_methods
 
 _WIDENINGS = (4, 100, 1e4)
 _MOST_SAMPLES, _MOST_VALUES = 20_001, 4_000_000
 
 
+@no_advice_on_methods()
 def check_no_later_jumps(system: System, network: Network, first: Pilot, t_end: float, seed: int) -> None:
     """Refuse a system whose equations jump where `network`, which moves as it does, goes before `t_end`."""
     if system.equations.is_smooth or not _jumps_somewhere(system, first.states):

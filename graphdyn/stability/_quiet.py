@@ -1,11 +1,21 @@
-"""Sweeps in which a run that diverges is an answer, and no cause for a warning."""
+"""Runs made on the user's behalf, without the warnings that the user could not act on."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
 
 from .._sweeping.sweep import sweep
+
+
+@contextmanager
+def no_advice_on_methods() -> Iterator[None]:
+    """Drop the advice to take a stiff method, which tangent equations cannot."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "These equations are stiff")
+        yield
 
 
 def quiet_sweep(*arguments: Any, **options: Any) -> pd.DataFrame:

@@ -5,6 +5,7 @@ import numpy as np
 from .._errors import GraphdynError, InputError
 from .._running.network import Network
 from ._pilot import bounded_states
+from ._quiet import no_advice_on_methods
 
 _LOOKS = 256
 _STRETCH = (0.1, 0.3)  # of a run; if this much of it is typical, the whole holds several periods
@@ -13,6 +14,7 @@ _FIRST_LOOK, _LONGEST_LOOK = 3e3, 3e5  # in units of the fastest time scale
 _CLOCK = 100  # times its box of starts: a variable that goes so far is counting time or turns
 
 
+@no_advice_on_methods()
 def creeping_time(node: Network, start: np.ndarray, rate: float) -> float:
     """Return a time within which a lone node's slowest variable turns or slows down; 0 if none is slow."""
     box = np.maximum(np.ptp(node.node.start, axis=1), np.abs(start[:, 0]))

@@ -23,12 +23,12 @@ from ._horizon import checked_times, horizon, sampling, without_schedules
 from ._jumps import check_no_later_jumps
 from ._leaning import Leaning, transverse_rate
 from ._linearise import tangent_equations, tangent_system
-from ._modes import Modes
+from ._master.modes import Modes
+from ._master.worst import Contest, distinct
 from ._pilot import Pilot, pilot, usable
 from ._probes import check_no_jumps
 from ._pulls import as_one_layer, may_lean
 from ._synchrony import Synchrony
-from ._worst import Contest, distinct
 
 _SWEEP_OPTIONS = ("trials", "paired", "workers", "progress", "store", "verify", "executor")
 _CROWDED, _SIZES_WORTH_SOLVING = 1e3, range(30, 2001)  # an eigenratio, and numbers of nodes

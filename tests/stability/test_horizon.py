@@ -68,6 +68,7 @@ def test_a_slow_forcing_is_averaged_over_or_refused():
             measure(seasonal(speed=1e-8))
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_slow_variable_is_waited_for_or_refused():
     @gd.model
     def adapting(x, s, *, rate=1.0):

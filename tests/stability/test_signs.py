@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 import graphdyn as gd
 from graphdyn.couplings import diffusive
 from graphdyn.stability import msf
-from graphdyn.stability._scan import Scanner
+from graphdyn.stability._master.scan import Scanner
 
 
 @gd.model(start={"u": (2.9, 3.1), "v": (1.3, 1.5)})

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._scan import grid
-from ._signs import Scan, signs, verdict
+from .scan import grid
+from .signs import Scan, signs, verdict
 
 # From a state, a perturbation and K, to the slopes of the first two.
 Slopes = Callable[[np.ndarray, np.ndarray, float], tuple[np.ndarray, np.ndarray]]

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._errors import InputError
-from .._running.network import Network
-from .._running.run import Run
-from .._running.simulate import simulate
-from .._system.parts import Model
-from ..metrics import amplitude, rms_distance
-from ..metrics._distances import spread
-from ..metrics._signal import signal
-from ._pilot import check_bounded, pilot
+from ..._errors import InputError
+from ..._running.network import Network
+from ..._running.run import Run
+from ..._running.simulate import simulate
+from ..._system.parts import Model
+from ...metrics import amplitude, rms_distance
+from ...metrics._distances import spread
+from ...metrics._signal import signal
+from .._pilot import check_bounded, pilot
 
 SYNCHRONISED, ELSEWHERE, APART, UNDECIDED, DIVERGED = (
     "synchronised",

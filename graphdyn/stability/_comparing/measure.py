@@ -12,12 +12,12 @@ import pandas as pd
 
 import topologies as tp
 
-from .._running.network import Network
-from .._sweeping.sweep import sweep
-from .._system.layers import Fixed
-from ._dial import Dial
-from ._signs import Interval
-from ._trials import DIVERGED, SYNCHRONISED, UNDECIDED, LoneNode
+from ..._running.network import Network
+from ..._sweeping.sweep import sweep
+from ..._system.layers import Fixed
+from .._master.signs import Interval
+from .dial import Dial
+from .trials import DIVERGED, SYNCHRONISED, UNDECIDED, LoneNode
 
 # Point k is the factor 10^(k / 120), whatever the prediction: steps of 2%, and of 21% at first.
 _PER_DECADE, _COARSE = 120, 10

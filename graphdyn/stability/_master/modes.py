@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._errors import IntegrationError
-from .._running.network import Network, from_system
-from .._system.system import System
-from . import _growth
-from ._horizon import sampling
-from ._jumps import check_no_later_jumps
-from ._linearise import (
+from ..._errors import IntegrationError
+from ..._running.network import Network, from_system
+from ..._system.system import System
+from .. import _growth
+from .._horizon import sampling
+from .._jumps import check_no_later_jumps
+from .._linearise import (
     K_IMAGINARY,
     K_REAL,
     follows_base,
@@ -21,13 +21,13 @@ from ._linearise import (
     master_equations,
     tangent_system,
 )
-from ._pilot import check_bounded, lone_node, pilot, usable
-from ._probes import check_no_jumps
-from ._pulls import pulls
-from ._quiet import quiet_sweep
-from ._rest import MOST_VARIABLES, Rest, at_rest
-from ._slow import creeping_time, forcing_time
-from ._synchrony import vanishing_layers
+from .._pilot import check_bounded, lone_node, pilot, usable
+from .._probes import check_no_jumps
+from .._pulls import pulls
+from .._quiet import quiet_sweep
+from .._slow import creeping_time, forcing_time
+from .._synchrony import vanishing_layers
+from .rest import MOST_VARIABLES, Rest, at_rest
 
 _BASIC_HORIZON, _LEAST_HORIZON = 2e4, 2e3  # in units of the node's time scale
 _NEGLIGIBLE = 3e-5  # of the node's rate

@@ -8,17 +8,17 @@ import numpy as np
 
 import topologies as tp
 
-from .. import _checks, couplings
-from .._engine.starts import draw_starts
-from .._errors import InputError
-from .._running.network import Network
-from .._system.functions import evaluator
-from .._system.layers import Fixed
-from .._system.parts import Coupling, Model
-from ..models import chua_circuit
-from ._probes import sample_values
-from ._signs import Interval
-from ._synchrony import vanishing_layers
+from ... import _checks, couplings
+from ..._engine.starts import draw_starts
+from ..._errors import InputError
+from ..._running.network import Network
+from ..._system.functions import evaluator
+from ..._system.layers import Fixed
+from ..._system.parts import Coupling, Model
+from ...models import chua_circuit
+from .._master.signs import Interval
+from .._probes import sample_values
+from .._synchrony import vanishing_layers
 
 
 def usual_coupling(model: Model, variable: str) -> Coupling:

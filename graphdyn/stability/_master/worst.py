@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from ._modes import Modes
+from .modes import Modes
 
 _RESOLUTION = 0.03  # at first, one eigenvalue stands for all this close in log size and angle
 _FINALISTS, _KEPT, _BRIEFEST = 3, 1 / 6, 0.04

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ._signs import SIGNIFICANT, Interval, Scan, brackets, doubts, peaks, signs, verdict, zero
+from .signs import SIGNIFICANT, Interval, Scan, brackets, doubts, peaks, signs, verdict, zero
 
 # Takes strengths and a multiple of the basic horizon; returns exponents and their errors.
 Exponents = Callable[[np.ndarray, float], tuple[np.ndarray, np.ndarray]]

@@ -10,16 +10,16 @@ import pandas as pd
 
 import topologies as tp
 
-from .. import _checks
-from .._errors import InputError
-from .._running.network import Network
-from .._system.layers import Fixed
-from .._system.parts import Coupling, Model
-from ._modes import Modes
-from ._scan import Exponents, Scanner
-from ._signs import Interval, Scan, intersect
-from ._synchrony import checked_model, common_strength
-from ._worst import Contest, distinct
+from ... import _checks
+from ..._errors import InputError
+from ..._running.network import Network
+from ..._system.layers import Fixed
+from ..._system.parts import Coupling, Model
+from .._synchrony import checked_model, common_strength
+from .modes import Modes
+from .scan import Exponents, Scanner
+from .signs import Interval, Scan, intersect
+from .worst import Contest, distinct
 
 _LOWEST, _HIGHEST = 1e-3, 1e2  # the range of K, in units where the coupling is as fast as the node
 _GAP = 30  # between the sizes of eigenvalues that are scanned apart

@@ -12,16 +12,16 @@ import pandas as pd
 
 import topologies as tp
 
-from .. import _checks
-from .._errors import InputError
-from .._system.parts import Coupling, Model
-from ..models import chua_circuit
-from ._dial import Dial, usual_coupling
-from ._master import MasterStability, msf
-from ._measure import Experiment
-from ._signs import Interval
-from ._synchrony import checked_model
-from ._trials import DIVERGED, ELSEWHERE, UNDECIDED, LoneNode
+from ... import _checks
+from ..._errors import InputError
+from ..._system.parts import Coupling, Model
+from ...models import chua_circuit
+from .._master.function import MasterStability, msf
+from .._master.signs import Interval
+from .._synchrony import checked_model
+from .dial import Dial, usual_coupling
+from .measure import Experiment
+from .trials import DIVERGED, ELSEWHERE, UNDECIDED, LoneNode
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,7 +74,7 @@ class Comparison:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each trial's distance against the coupling, with the predicted thresholds."""
-        from ..plot import distance_vs_coupling
+        from ...plot import distance_vs_coupling
 
         if self.table.empty:
             raise InputError(

@@ -1,0 +1,1 @@
+"""Predicted thresholds of synchrony, set beside measured ones."""

@@ -1,0 +1,1 @@
+"""The master stability function: Laplacian modes, and finding where they are stable."""
