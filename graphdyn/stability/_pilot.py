@@ -18,6 +18,7 @@ from .._running.options import DEFAULTS, make_job
 from .._running.run import Run
 from .._system.functions import Expr
 from .._system.system import System
+from ._quiet import no_advice_on_methods
 
 _LENGTH, _SAMPLES = 300, 33  # in units of the time scale at the start
 _LOOKS, _RISE = 129, 1.05  # at a run that may escape, and its growth from one to the next if it does
@@ -59,6 +60,7 @@ def bounded_states(network: Network, t_end: float, looks: int, x0: Any, seed: in
         yield part._samples[0]
 
 
+@no_advice_on_methods()
 def check_bounded(network: Network, t_end: float, x0: Any, seed: int) -> np.ndarray:
     """Refuse a network that escapes to infinity before `t_end`, and return its state then."""
     return deque(bounded_states(network, t_end, _LOOKS, x0, seed), maxlen=1)[0]
