@@ -66,7 +66,7 @@ def lines() -> Rows:
         compileall.compile_dir(package.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         _write_inputs(Path(folder))
-        peer = {"imports": _best(["-c", "import numba, pandas, scipy.sparse, sympy"], folder, 2)}
+        peer = {"imports": _best(["-c", "import numba, pandas, scipy.sparse"], folder, 2)}
         for line, is_cold_too, target in LINES:
             arguments = ["-m", "graphdyn", *line.split()]
             if is_cold_too:

@@ -18,6 +18,7 @@ import topologies as tp
 LEVELS = [
     {"topologies"},
     {"_errors", "_checks", "_limits", "_statistics", "_pictures"},
+    {"_expressions"},
     {"_system"},
     {"models", "couplings"},
     {"_engine"},

@@ -1,110 +1,88 @@
-"""Writing expressions as statements on vectors, with every rounding fixed."""
+"""Writing expressions as statements on vectors, one for each step, with nothing fused or reordered."""
 
-from collections.abc import Iterable
+from collections.abc import Set
 
-from sympy import Add, Mul, S
+from .._expressions import operations as op
+from .._expressions.expression import Expr, Symbol, nodes
 
-from .._system import functions as f
-from .._system.functions import Expr
-
-_SIGNS = {f.less: "<", f.less_equal: "<=", f.equal: "=="}
-_INSTRUCTIONS = (f.absolute, f.floor, f.rint, f.sqrt)
+_SIGNS = {"less": "<", "less_equal": "<=", "equal": "=="}
+_CODE = {
+    "add": "{0} + {1}",
+    "subtract": "{0} - {1}",
+    "multiply": "{0} * {1}",
+    "divide": "{0} / {1}",
+    "negative": "negate({0})",
+    "chain": "where(({0} == 0.0) | ({1} == 0.0), 0.0, {0} * {1})",
+    **{name: f"as_number({{0}} {sign} {{1}})" for name, sign in _SIGNS.items()},
+    **{name: f"lanes.{name}({{0}})" for name in ("absolute", "floor", "rint", "sqrt")},
+    **{name: f"tables.{name}({{0}}, {{1}})" for name in ("interp", "interp_slope")},
+}
 
 
 class Writer:
-    """Writes one assignment for each distinct subexpression."""
+    """Writes one assignment for each distinct step: in `once` if it reads only `uniform` symbols."""
 
-    def __init__(self) -> None:
+    def __init__(self, uniform: Set[Symbol] = frozenset()) -> None:
         self.lines: list[str] = []
-        self._names: dict[Expr, str] = {}
+        self.once: list[str] = []
+        self._uniform, self._names = uniform, dict[Expr, str]()
 
     def name(self, expression: Expr) -> str:
-        """Return the local variable that holds an expression's value."""
-        if expression.is_Symbol:
-            return f"{expression}_"
-        if expression not in self._names:
-            code = self._code(expression)
-            self._names[expression] = f"v{len(self.lines)}"
-            self.lines.append(f"{self._names[expression]} = {code}")
+        """Return the code for an expression's value: a local variable, or a constant."""
+        for node in nodes([expression], self._names.__contains__):
+            if isinstance(node, Symbol):
+                self._names[node] = f"{node}_"
+            elif node not in self._names:
+                self._names[node] = (
+                    self._assigned(node, self._code(node)) if node.args else f"splat({node.value})"
+                )
         return self._names[expression]
 
-    def _code(self, expression: Expr) -> str:
-        if expression.is_Atom:
-            return f"splat({float(expression)!r})"
-        if expression.is_Add:
-            return self._sum(expression)
-        if expression.is_Mul or expression.is_Pow:
-            return self._product(expression)
-        kind = type(expression)
-        if kind in _SIGNS:
-            return f"as_number({self._flag(expression)})"
-        if kind is f.where:
-            condition, chosen, otherwise = expression.args
-            return f"where({self._flag(condition)}, {self.name(chosen)}, {self.name(otherwise)})"
-        if kind in (f.minimum, f.maximum):
-            return self._extreme(expression)
-        module = "lanes" if kind in _INSTRUCTIONS else "elementary"
-        return f"{module}.{kind.__name__}({', '.join(map(self.name, expression.args))})"
+    def _assigned(self, node: Expr, code: str) -> str:
+        lines, prefix = (
+            (self.once, "w") if node.symbols and node.symbols <= self._uniform else (self.lines, "v")
+        )
+        lines.append(f"{prefix}{len(lines)} = {code}")
+        return f"{prefix}{len(lines) - 1}"
+
+    def _code(self, node: Expr) -> str:
+        args = [self._names[arg] for arg in node.args]
+        if node.operation in _CODE:
+            return _CODE[node.operation].format(*args)
+        if node.operation == "where":
+            return f"where({self._flag(node.args[0])}, {args[1]}, {args[2]})"
+        if node.operation in ("minimum", "maximum"):
+            return self._extreme(node)
+        if exponent := op.whole_exponent(node):
+            return self._whole_power(node, exponent)
+        return f"elementary.{node.operation}({', '.join(args)})"
 
     def _flag(self, condition: Expr) -> str:
-        if type(condition) in _SIGNS:
-            return f" {_SIGNS[type(condition)]} ".join(map(self.name, condition.args))
-        return f"invert({self.name(condition)} == 0.0)"
+        if condition.operation in _SIGNS:
+            return f" {_SIGNS[condition.operation]} ".join(self._names[arg] for arg in condition.args)
+        return f"invert({self._names[condition]} == 0.0)"
 
-    def _extreme(self, expression: Expr) -> str:
+    def _extreme(self, node: Expr) -> str:
         """Write a minimum or maximum that hands on a NaN from either side, as NumPy does."""
-        first, second = sorted(expression.args, key=lambda arg: bool(arg.is_Number))
-        a, b = self.name(first), self.name(second)
-        code = f"where({b} {'<' if isinstance(expression, f.minimum) else '>'} {a}, {b}, {a})"
-        return code if second.is_Number else f"where({b} == {b}, {code}, {b})"
+        first, second = sorted(node.args, key=lambda arg: arg.operation == "number")
+        a, b = self._names[first], self._names[second]
+        code = f"where({b} {'<' if node.operation == 'minimum' else '>'} {a}, {b}, {a})"
+        return code if second.operation == "number" else f"where({b} == {b}, {code}, {b})"
 
-    def _sum(self, total: Expr) -> str:
-        # SymPy opens 0.3 * (a - b), which would then not be 0 where a equals b.
-        parts = [term.as_coeff_Mul() for term in total.args]
-        if len(sizes := {abs(float(number)) for number, _ in parts}) == 1 and sizes != {1}:
-            closed = Add(*(rest if number > 0 else -rest for number, rest in parts))
-            return self._chain([abs(parts[0][0]), closed])
-        # Products come last, so that each is fused with its addition.
-        first, *rest = sorted(total.args, key=lambda term: (_factors(term) is not None, _is_negated(term)))
-        code = self.name(first)
-        for term in rest:
-            if factors := _factors(term):
-                code = f"fma({self.name(factors[0])}, {self.name(factors[1])}, {code})"
-            else:
-                code = (
-                    f"({code} - {self.name(-term)})" if _is_negated(term) else f"({code} + {self.name(term)})"
-                )
-            if len(code) > 200:  # Python's parser limits nesting
-                self.lines.append(f"v{len(self.lines)} = {code}")
-                code = f"v{len(self.lines) - 1}"
-        return code
-
-    def _product(self, product: Expr) -> str:
-        if _is_negated(product):
-            return f"negate({self.name(-product)})"
-        below = [1 / factor for factor in Mul.make_args(product) if _is_divisor(factor)]
-        above = [factor for factor in Mul.make_args(product) if not _is_divisor(factor)]
-        if below:
-            return f"{self._chain(above or [S.One])} / ({self._chain(below)})"
-        if product.is_Pow:
-            half, odd = divmod(int(product.exp), 2)
-            return self._chain([product.base**half] * 2 + [product.base] * odd)
-        return self._chain(above)
-
-    def _chain(self, factors: Iterable[Expr]) -> str:
-        return " * ".join(map(self.name, factors))
-
-
-def _is_negated(term: Expr) -> bool:
-    return bool(term.is_Mul) and term.args[0] is S.NegativeOne
-
-
-def _is_divisor(factor: Expr) -> bool:
-    return bool(factor.is_Pow and factor.exp < 0)
-
-
-def _factors(term: Expr) -> tuple[Expr, Expr] | None:
-    """Return two factors whose product is the term, unless it is a quotient or a mere change of sign."""
-    if not term.is_Mul or len(term.args) - _is_negated(term) < 2 or any(map(_is_divisor, term.args)):
-        return None
-    return term._new_rawargs(*term.args[:-1]), term.args[-1]
+    def _whole_power(self, node: Expr, exponent: int) -> str:
+        """Multiply by squaring. What each product's rounding loses is kept, so the power rounds once."""
+        high = base = self._names[node.args[0]]
+        low = None
+        for digit in f"{abs(exponent):b}"[1:]:
+            for other in [high, base][: 1 + int(digit)]:
+                product = self._assigned(node, f"{high} * {other}")
+                lost = f"fma({high}, {other}, negate({product}))"
+                if low:
+                    lost = f"fma({low}, {other}{' * 2.0' * (other == high)}, {lost})"
+                high, low = product, self._assigned(node, lost)
+        if exponent < 0:
+            q = self._assigned(node, f"1.0 / {high}")
+            lost = f"fma(negate({q}), {high}, 1.0)" + (f" - {q} * {low}" if low else "")
+            high, low = q, self._assigned(node, f"{q} * ({lost})")
+        total = self._assigned(node, f"{high} + {low}") if low else high
+        return f"where({total} == {total}, {total}, {high})"  # after an overflow, what was lost is NaN

@@ -4,18 +4,17 @@ Most are odd or even in the difference of the ends, as tanh(source - target) is,
 """
 
 import math
-import operator
 from collections.abc import Set
 
-from sympy import Symbol
-
-from .._system import functions as f
+from .._expressions import operations as op
+from .._expressions.expression import Expr, Symbol, find, fold, substitute, with_args
 from .._system.equations import at_source, on_node
-from .._system.functions import Expr
 
 _BACK = "back_"
-_ODD = (f.sin, f.tanh, f.sinh, f.arcsin, f.arctan, f.arcsinh, f.arctanh, f.erf, f.cbrt, f.rint)
-_EVEN = (f.cos, f.cosh, f.absolute)
+_ODD = ("sin", "tanh", "sinh", "arcsin", "arctan", "arcsinh", "arctanh", "erf", "cbrt", "rint")
+_EVEN = ("cos", "cosh", "absolute")
+
+_Signed = tuple[int, Expr]
 
 
 def forward(symbol: Symbol) -> Symbol:
@@ -23,38 +22,34 @@ def forward(symbol: Symbol) -> Symbol:
     return Symbol(symbol.name.removeprefix(_BACK))
 
 
-def _heeds_sign_of_zero(expression: Expr) -> bool:
-    """Return whether it may matter that -(b - a) is -0.0 where a - b is 0.0."""
-    if expression.is_Pow and expression.exp < 0:
-        return bool(expression.base.as_coeff_Add()[0] == 0)
-    return isinstance(expression, f.arctan2)
+def _reversed_step(node: Expr, operands: list[_Signed]) -> _Signed:
+    """Return a step on the reverse arc, given its operands there, with any sign taken out."""
+    signs, rests = zip(*operands, strict=True)
+    name, exponent = node.operation, op.whole_exponent(node)
+    if rests == node.args[::-1] and name in op.PRODUCTS:
+        return math.prod(signs), node
+    if name in (*op.PRODUCTS, "divide", "negative", *_ODD):
+        return math.prod(signs), with_args(node, rests)
+    if name in _EVEN or exponent:
+        return signs[0] ** abs(exponent or 0), with_args(node, rests)
+    if name in op.SUMS and signs[0] == signs[1]:
+        if rests == node.args[::-1]:
+            return signs[0] * (1 if name == "add" else -1), node
+        return signs[0], with_args(node, rests)
+    return 1, with_args(node, [sign * rest for sign, rest in operands])
 
 
-def _sign_and_rest(expression: Expr) -> tuple[int, Expr]:
-    """Take a sign out, such that an expression and its negative leave the same rest."""
-    parts = [_sign_and_rest(arg) for arg in expression.args]
-    signs, rests = [sign for sign, _ in parts], [rest for _, rest in parts]
-    if expression.is_Mul or isinstance(expression, _ODD):
-        return math.prod(signs), expression.func(*rests)
-    if isinstance(expression, _EVEN):
-        return 1, expression.func(*rests)
-    if expression.is_Pow:
-        return signs[0] ** abs(int(expression.exp)), rests[0] ** expression.exp
-    rebuilt = expression.func(*(sign * rest for sign, rest in parts)) if parts else expression
-    return (-1, -rebuilt) if rebuilt.could_extract_minus_sign() else (1, rebuilt)
-
-
-def there_and_back(expression: Expr, uniform: Set[Symbol], data: Set[Symbol]) -> tuple[Expr, Expr]:
-    """Return what an arc gives its target, and what its reverse gives its source. `data` is per-edge."""
-    swaps = {
-        symbol: Symbol(_BACK + symbol.name)
-        if symbol in data
-        else at_source(symbol)
-        if on_node(symbol) == symbol
-        else on_node(symbol)
-        for symbol in expression.free_symbols - uniform
+def on_reverse_arc(expression: Expr, uniform: Set[Symbol], data: Set[Symbol]) -> Expr:
+    """Return what an arc's reverse gives its source, where the arc gives its target `expression`."""
+    swaps: dict[Expr, Expr] = {
+        x: Symbol(_BACK + x.name) if x in data else at_source(x) if on_node(x) is x else on_node(x)
+        for x in expression.symbols - uniform
     }
-    there, back = expression, expression.xreplace(swaps)
-    if expression.find(_heeds_sign_of_zero):
-        return there, back
-    return operator.mul(*_sign_and_rest(there)), operator.mul(*_sign_and_rest(back))
+    back = fold([expression], lambda x, args: _reversed_step(x, args) if args else (1, swaps.get(x, x)))
+    # -(b - a) is -0.0 where a - b is 0.0, which a division or an angle can tell apart.
+    divisors = [x.args[1] for x in find([expression], "divide")]
+    divisors += [x.args[0] for x in find([expression], "power") if (op.whole_exponent(x) or -1) < 0]
+    if find([expression], "arctan2") or any(back[x][0] < 0 for x in divisors):
+        return substitute(expression, swaps)
+    sign, rest = back[expression]
+    return sign * rest

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from sympy import Symbol
-
+from .._expressions.expression import Expr, Symbol, symbols_in
 from .._system.equations import on_node
-from .._system.functions import Expr
 from .arithmetic import Writer
-from .both_ways import forward, there_and_back
+from .both_ways import forward, on_reverse_arc
 from .forms import STAGE_ARGUMENTS, Form
+from .literals import is_table
 
 _HEADER = """\
 from math import inf, nan
-from graphdyn._engine.kernels import elementary, lanes
+from graphdyn._engine.kernels import elementary, lanes, tables
 from graphdyn._engine.kernels.lanes import add_at, as_number, fma, invert, negate, pick, splat, where, zero
 from graphdyn._engine.kernels.lanes import WIDTH, flat, inlined
 """
@@ -53,11 +52,11 @@ class Generated:
 class _Loop:
     """A kernel under construction: one loop over vectors, in which each output is written its own way."""
 
-    def __init__(self, leading: str, formulas: Iterable[Expr], *before: str) -> None:
-        self._leading, self._before = leading, [*before]
-        self._read: set[Symbol] = set().union(*(each.free_symbols for each in formulas))
+    def __init__(self, leading: str, formulas: Iterable[Expr], uniform: Set[Symbol], *before: str) -> None:
+        self._leading, self._uniform, self._before = leading, uniform, [*before]
+        self._read: set[Symbol] = {*symbols_in(formulas)}
         self._gather = Gather()
-        self._writer = Writer()
+        self._writer = Writer(uniform)
         self._outputs: dict[Symbol, None] = {}  # in order, and each once
         self._slopes: dict[Symbol, str] = {}
         self._results: list[str] = []
@@ -96,20 +95,21 @@ class _Loop:
 
     def store_after_stage(self, formulas: Mapping[Symbol, Expr]) -> None:
         """Write each formula's value at the state that the stage leads to."""
-        self._read |= set().union(*(each.free_symbols for each in formulas.values()))
+        self._read |= symbols_in(formulas.values())
         writer = Writer()
         values = {Symbol(f"next_{out}"): writer.name(formula) for out, formula in formulas.items()}
         self._outputs |= dict.fromkeys(values)
         self._after_stage = [f"{x}_ = next{row}" for row, x in enumerate(self._slopes)] + writer.lines
         self._after_stage += [f"{out}[i] = {value}" for out, value in values.items()]
 
-    def finish(self, uniform: Set[Symbol], read: Callable[[Symbol], str] = "{}[i]".format) -> Generated:
+    def finish(self, read: Callable[[Symbol], str] = "{}[i]".format) -> Generated:
         """Return the kernel. Uniform symbols are read once, and the others by `read` in the loop."""
-        gather = self._gather
+        gather, uniform = self._gather, self._uniform
         inputs = tuple(sorted((self._read - gather.found) | gather.read, key=str))
         names = ", ".join([self._leading, *map(str, inputs), *map(str, self._outputs)])
 
-        once = [f"{x}_ = pick({x}, 0)" for x in inputs if x in uniform] + self._before
+        once = [f"{x}_ = {x if is_table(x) else f'pick({x}, 0)'}" for x in inputs if x in uniform]
+        once += self._writer.once + self._before
         loads = [f"{x}_ = {read(x)}" for x in inputs if x in self._read and x not in uniform]
 
         @cache
@@ -125,9 +125,9 @@ class _Loop:
 
 def node_kernel(formulas: Mapping[Symbol, Expr], uniform: Set[Symbol]) -> Generated:
     """Return a kernel that evaluates the formulas at every node."""
-    loop = _Loop("first, last, pitch", formulas.values())
+    loop = _Loop("first, last, pitch", formulas.values(), uniform)
     loop.store(formulas)
-    return loop.finish(uniform)
+    return loop.finish()
 
 
 def slope_kernel(
@@ -140,13 +140,13 @@ def slope_kernel(
 
     It also evaluates the `following` formulas at that stage.
     """
-    loop = _Loop("first, last, pitch", slopes.values())
+    loop = _Loop("first, last, pitch", slopes.values(), uniform)
     loop.advance(slopes)
     if gather:
         loop.gather(gather)
     if following:
         loop.store_after_stage(following)
-    return loop.finish(uniform)
+    return loop.finish()
 
 
 def edge_kernel(
@@ -169,14 +169,15 @@ def edge_kernel(
         index = "arcs" if symbol in data else "targets" if on_node(symbol) == symbol else "sources"
         return f"{symbol}[i]" if symbol in own else f"pick({symbol}, {index}[i])"
 
-    there, back = dict(sums), {}
-    for total in sums if both_ways else ():
-        there[total], back[total] = there_and_back(sums[total], uniform, data)
-    formulas = [*there.values(), *back.values(), *slopes.values()]
+    back = {total: on_reverse_arc(x, uniform, data) for total, x in sums.items() if both_ways}
+    formulas = [*sums.values(), *back.values(), *slopes.values()]
     loop = _Loop(
-        "blocks, length, sources, targets, arcs", formulas, "first, last, pitch = 0, length[0], length[0]"
+        "blocks, length, sources, targets, arcs",
+        formulas,
+        uniform,
+        "first, last, pitch = 0, length[0], length[0]",
     )
-    loop.sum_at_ends(there, back)
+    loop.sum_at_ends(sums, back)
     if slopes:
         loop.advance(slopes)
-    return loop.finish(uniform, read)
+    return loop.finish(read)

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sympy import Symbol
 
+from .._expressions.expression import Symbol
 from .._system.equations import on_node
 from .both_ways import forward
 from .calls import GRAIN, Call, OverNodes, round_up, vectors

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._system.functions import COMPARISONS, floor
+from .._expressions.expression import find
+from .._expressions.operations import JUMPS
 from .calls import Call, Program, vectors
 from .field import Field
 from .forms import Stage
@@ -87,7 +88,7 @@ def why_crawling(problem: Problem, t: float, state: np.ndarray, step: float) -> 
             "These equations are stiff: the explicit method is crawling to stay stable, while the solution "
             "hardly moves. Try method='bdf' or method='radau'."
         )
-    jumps = any(each.has(*COMPARISONS, floor) for each in system.equations.expressions)
+    jumps = find(system.equations.expressions, *JUMPS)
     if jumps and stiffness < 1e-3 and moved < 1e-4 * max(np.abs(state).max(), 1e-2):
         return (
             "The run is crawling: the solution chatters along a jump in the equations. Smooth the jump, "

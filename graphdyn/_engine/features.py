@@ -3,9 +3,9 @@
 from enum import Enum, auto
 from functools import lru_cache
 
-from sympy import Pow, count_ops
-
-from .._system import functions as f
+from .._expressions.expression import find
+from .._expressions.operations import STAIRS
+from .._expressions.properties import operation_count, slow_calls
 from .._system.equations import on_node
 from .plan import Plan
 from .problem import Problem
@@ -29,8 +29,8 @@ def _has_cheap_features(problem: Problem) -> bool:
     return (
         bool(formulas)
         and not problem.system.tangents  # their copies of the state take turns with the features' buffers
-        and all(formula.free_symbols <= known for formula in formulas)
-        and not f.slow_calls(formulas)
+        and all(formula.symbols <= known for formula in formulas)
+        and not slow_calls(formulas)
     )
 
 
@@ -41,7 +41,8 @@ def _can_do_without_buffers(plan: Plan, position: int) -> bool:
     needed = {each.feature for layer in others for each in layer.sums}
     needed |= {on_node(x) for layer in others if layer.kernel for x in layer.kernel.inputs}
     return needed.isdisjoint(plan.feature_formulas) and all(
-        count_ops(formula) <= _MOST_OPERATIONS_AFRESH and all(each.exp > 0 for each in formula.atoms(Pow))
+        operation_count([formula]) <= _MOST_OPERATIONS_AFRESH
+        and not find([formula], "divide", "power", *STAIRS)
         for formula in plan.feature_formulas.values()
     )
 

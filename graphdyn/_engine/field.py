@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sympy import Symbol
 
+from .._expressions.expression import Symbol
 from .._system.equations import TIME, Link
 from .calls import GRAIN, Call, OverNodes, vectors
 from .codegen import Generated
@@ -16,7 +16,6 @@ from .forms import Form, Stage
 from .gathering import Gathering
 from .history import History
 from .kernels import control as c
-from .kernels import sums
 from .kernels.lanes import WIDTH
 from .kernels.noise import draw_noise
 from .memory import Memory
@@ -58,6 +57,7 @@ class Field:
         self.buffers[TIME] = self.control[c.STAGE_TIME :]
         for row, symbol in enumerate(plan.scalars, problem.first_scalar_row):
             self.buffers[symbol] = self.control[row:]
+        self.buffers |= problem.tables
         link_variables = [symbol for link in system.equations.links for symbol in link.variables]
         self._link_firsts = dict(zip(link_variables, firsts[self.rows :], strict=False))
         constants = zip(plan.fields, firsts[len(problem.counts) :], strict=True)
@@ -79,11 +79,6 @@ class Field:
             self.on_switch += edges.switch_calls
             calls = self.on_switch if edges.switch_calls else self.on_load
             calls += self._sum_calls(edges, [each for each in layer.sums if not each.varies])
-            calls += [
-                Call(sums.scale_by_run, self.buffers[each.total], self.buffers[each.factor], self.blocks)
-                for each in layer.sums
-                if each.factor
-            ]
         self._inputs: dict[tuple[int, ...], list[Call]] = {}
         self.needs_two_states = gathering is not None and gathering.needs_two_states
         self._features = gathering.features if gathering else Features.APART

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Symbol
+
+from .._expressions.expression import Symbol
 
 STAGE_ARGUMENTS = "step, slopes, ahead, base, earlier, offsets, weights, terms"
 

@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Symbol
 
+from .._expressions.expression import Symbol
 from .codegen import Gather, Generated, over_vectors, slope_kernel
 from .features import Features, choose_features
 from .kernels.lanes import WIDTH, has_wide_registers

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from sympy import S, Symbol
 
+from .._expressions.derivatives import gradient
+from .._expressions.evaluation import evaluator
+from .._expressions.expression import ONE, ZERO, Expr, Symbol
 from .._system.equations import TIME, at_source
-from .._system.functions import Expr, evaluator
 from .._system.system import System
 
 # The sources, targets and weights of a layer's arcs that are on, and their places in its per-edge data.
@@ -18,7 +19,7 @@ ActiveArcs = tuple[np.ndarray, np.ndarray, Any, np.ndarray]
 
 @lru_cache(maxsize=1024)
 def _gradient(expression: Expr, symbols: tuple[Symbol, ...]) -> list[tuple[int, Expr]]:
-    return [(k, slope) for k, symbol in enumerate(symbols) if (slope := expression.diff(symbol)) != 0]
+    return [(k, slope) for k, slope in enumerate(gradient(expression, symbols)) if slope is not ZERO]
 
 
 def _entries(
@@ -49,7 +50,7 @@ def _entries(
         ):
             for name, expression in link.inputs:
                 # How much this slope moves for each unit of the input.
-                gains = [(0, S.One)] * (name == variable) if name in variables else _gradient(slope, (name,))
+                gains = [(0, ONE)] * (name == variable) if name in variables else _gradient(slope, (name,))
                 for _, gain in gains:
                     factor = weights * pick(evaluator(gain)(fed), targets)
                     for symbols, ends in [(variables, targets), (tuple(map(at_source, variables)), sources)]:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sympy import Symbol
 
+from .._expressions.expression import Symbol
 from .calls import vectors
 from .kernels.lanes import WIDTH
 from .layout import Layout, lay_out

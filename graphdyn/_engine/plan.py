@@ -11,13 +11,24 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sympy import Add, Mul, Pow, S, Symbol, count_ops, ordered, sift
-
-from .._system import functions as f
-from .._system.equations import TIME, Equations, Link, at_source, on_node
-from .._system.functions import Expr
-from .._system.splitting import Splitter, Term
+from .._expressions import operations as op
+from .._expressions.expression import (
+    ONE,
+    ZERO,
+    Expr,
+    Symbol,
+    find,
+    nodes,
+    substitute,
+    substitute_all,
+    symbols_in,
+    with_args,
+)
+from .._expressions.properties import degree, may_be_singular, operation_count, slow_calls
+from .._expressions.splitting import Split, Splitter, signed_sum
+from .._system.equations import TIME, Equations, Link, at_source, of_node, on_node
 from .codegen import Generated, edge_kernel, node_kernel, slope_kernel
+from .literals import is_literal, is_table
 
 WEIGHT = Symbol("weight")
 GATE = Symbol("gate")  # an arc's present weight in each run, where a switching layer is evaluated in full
@@ -41,7 +52,6 @@ class Sum:
     total: Symbol
     feature: Symbol
     varies: bool  # if not, it changes only with the edges
-    factor: Symbol | None = None  # a scalar, by which a sum that never changes is multiplied at the start
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,7 @@ class LayerPlan:
     """One layer's sums, with the per-edge data that folds into their weights, or else its edge kernel."""
 
     sums: tuple[Sum, ...] = ()
-    edge_factor: Expr = S.One
+    edge_factor: Expr = ONE
     kernel: Generated | None = None
     past: tuple[tuple[Symbol, int], ...] = ()  # each delayed value, with its variable's row
     in_full: bool = False  # whether the kernel visits every arc, on or off
@@ -68,17 +78,19 @@ class Plan:
     layers: tuple[LayerPlan, ...]
     slope_formulas: dict[Symbol, Expr]
     events: tuple[Generated, ...]
+    tables: frozenset[Symbol]
+    shared_functions: frozenset[str]  # see `constants`
 
     @property
     def uniform(self) -> set[Symbol]:
         """The symbols that are the same at all nodes."""
-        return {TIME, *self.scalars}
+        return {TIME, *self.scalars, *self.tables}
 
     @cached_property
     def operations(self) -> int:
         """About how much arithmetic a node's features and slopes take."""
         formulas = [*self.feature_formulas.values(), *self.slope_formulas.values()]
-        return int(count_ops(formulas)) + _SLOW_CALL_OPERATIONS * len(f.slow_calls(formulas))
+        return operation_count(formulas) + _SLOW_CALL_OPERATIONS * len(slow_calls(formulas))
 
     @cached_property
     def features(self) -> Generated | None:
@@ -91,72 +103,83 @@ class Plan:
         return slope_kernel(self.slope_formulas, self.uniform)
 
 
-def _on_node(expression: Expr) -> Expr:
-    return expression.xreplace({symbol: on_node(symbol) for symbol in expression.free_symbols})
+def _shared_functions(expressions: list[Expr], constant: Set[Symbol]) -> frozenset[str]:
+    """Return the functions with a rounding of their own that are applied to constants and to the rest."""
+    calls = [x for x in slow_calls(expressions) if x.operation not in ("sqrt", "interp", "interp_slope")]
+    fixed, moving = set[str](), set[str]()
+    for call in calls + find(expressions, "power"):
+        (fixed if {*map(on_node, call.symbols)} <= constant else moving).add(call.operation)
+    return frozenset(fixed & moving)
 
 
 class _Planner:
-    def __init__(self, equations: Equations, arrays: frozenset[Symbol], noises: tuple[Symbol, ...]) -> None:
+    def __init__(
+        self,
+        equations: Equations,
+        literals: Set[Symbol],
+        arrays: frozenset[Symbol],
+        noises: tuple[Symbol, ...],
+    ) -> None:
         self.equations = equations
         self.per_node = arrays & set(equations.parameters)
         self.per_arc = arrays - self.per_node
         self.varying = {TIME, *equations.variables, *noises}
         every_parameter = {*equations.parameters, *(p for link in equations.links for p in link.parameters)}
-        self.constant = every_parameter - self.per_arc - self.varying
+        self.constant = (every_parameter | literals) - self.per_arc - self.varying
+        self.tables = frozenset(filter(is_table, literals))
         self.scalars: dict[Expr, Symbol] = {}
         self.fields: dict[Expr, Symbol] = {}
         self.features: dict[Expr, Symbol] = {}
-        self.inputs: dict[Symbol, Expr] = defaultdict(lambda: S.Zero)
+        self.inputs: dict[Symbol, Expr] = defaultdict(lambda: ZERO)
+
+    def scalar(self, expression: Expr) -> Symbol:
+        return self.scalars.setdefault(expression, Symbol(f"u{len(self.scalars)}"))
 
     def field(self, expression: Expr) -> Symbol:
         return self.fields.setdefault(expression, Symbol(f"n{len(self.fields)}"))
 
     def hoist(self, expression: Expr) -> Expr:
-        """Replace all that depends on parameters alone by constants, which are evaluated once."""
-        symbols = expression.free_symbols
-        if expression.is_Number:
-            return expression
-        if symbols <= self.constant:
-            if symbols & self.per_node:
-                return self.field(expression)
-            return self.scalars.setdefault(expression, Symbol(f"u{len(self.scalars)}"))
-        if expression.is_Symbol:
-            node_symbol = on_node(expression)
-            return at_source(self.field(node_symbol)) if node_symbol in self.per_node else expression
-        args = expression.args
-        if expression.is_Add or expression.is_Mul:
-            fixed = expression.func(*(arg for arg in args if arg.free_symbols <= self.constant))
-            args = (fixed, *(arg for arg in args if not arg.free_symbols <= self.constant))
-        return expression.func(*map(self.hoist, args))
+        """Replace each step that depends on parameters alone by a constant, which is evaluated once."""
+        new: dict[Expr, Expr] = {}
+        for node in nodes([expression], lambda x: x.symbols <= self.constant):
+            if node.operation == "number" or node in self.tables:
+                new[node] = node
+            elif node.symbols <= self.constant:
+                new[node] = self.field(node) if node.symbols & self.per_node else self.scalar(node)
+            elif isinstance(node, Symbol) and on_node(node) in self.per_node:
+                new[node] = at_source(self.field(on_node(node)))
+            else:
+                new[node] = with_args(node, [new[arg] for arg in node.args])
+        return new[expression]
 
     def uniform(self) -> set[Symbol]:
-        return {TIME, *self.scalars.values()}
+        return {TIME, *self.scalars.values(), *self.tables}
 
     def layer(self, position: int, link: Link, traits: Traits) -> LayerPlan:
         reads = {at_source(p): p for p in self.equations.parameters if p not in self.per_node}
-        used = set().union(*(expression.free_symbols for expression in link.expressions))
+        used = symbols_in(link.expressions)
         past = {}
         for row, variable in enumerate(self.equations.variables):
             if traits.delay and at_source(variable) in used:
                 past[symbol := Symbol(f"past{position}_{row}")] = row
                 reads[at_source(variable)] = at_source(symbol) if traits.delay == "layer" else symbol
         self.varying |= {*past}
-        inputs = {name: expression.xreplace(reads) for name, expression in link.inputs}
+        inputs = {name: substitute(expression, reads) for name, expression in link.inputs}
         own = {*link.variables, *(past if traits.delay == "edge" else ())}
         if not own and (split := self.split(inputs, {*past})):
-            return LayerPlan(self.sums(position, split[0], traits.switches), split[1], past=(*past.items(),))
-        changes = [slope.xreplace(reads) for slope in link.slopes]
+            return LayerPlan(self.sums(position, split[0]), split[1], past=(*past.items(),))
+        changes = [substitute(slope, reads) for slope in link.slopes]
         waves = self.opened_waves([*inputs.values(), *changes], own) if changes and not past else {}
         formulas: dict[Symbol, Expr] = {}
         for name, expression in inputs.items():
-            total, value = Symbol(f"s{position}_{len(formulas)}"), self.hoist(expression.xreplace(waves))
+            total, value = Symbol(f"s{position}_{len(formulas)}"), self.hoist(substitute(expression, waves))
             gated = own and traits.switches
             formulas[total] = (
-                f.where(GATE, GATE * value, 0) if gated else value * (WEIGHT if traits.weighted else 1)
+                op.where(GATE, GATE * value, 0) if gated else value * (WEIGHT if traits.weighted else 1)
             )
             self.inputs[name] += total
         slopes = {
-            x: self.hoist(slope.xreplace(waves)) for x, slope in zip(link.variables, changes, strict=True)
+            x: self.hoist(substitute(slope, waves)) for x, slope in zip(link.variables, changes, strict=True)
         }
         both_ways = not (own or past or traits.switches or traits.directed)
         kernel = edge_kernel(
@@ -176,81 +199,63 @@ class _Planner:
         if any(map(self.may_be_singular, expressions)):
             return {}
         opened, stand_in = {}, Symbol("wave")
-        for wave in ordered(set().union(*(each.atoms(f.sin, f.cos) for each in expressions))):
-            terms = self.splitter(set(), own).split(wave) or []
-            degrees = [f.degree(each.xreplace({wave: stand_in}), {stand_in}) for each in expressions]
-            if len(terms) > 1 and all(term.edge == 1 for term in terms) and max(degrees) < math.inf:
-                total = Add(*(term.source * term.target for term in terms))
-                opened[wave] = total.xreplace(
-                    {x: self.at_its_end(x) for x in ordered(total.atoms(f.sin, f.cos))}
-                )
+        for wave in find(expressions, *op.WAVES):
+            split = self.splitter(set(), own).split(wave)
+            terms = split.terms if split else []
+            degrees = [degree(each, {stand_in}) for each in substitute_all(expressions, {wave: stand_in})]
+            if len(terms) > 1 and all(term.edge is ONE for term in terms) and max(degrees) < math.inf:
+                total = signed_sum((term.sign, term.source * term.target) for term in terms)
+                opened[wave] = substitute(total, {x: self.at_its_end(x) for x in find([total], *op.WAVES)})
         return opened
 
     def at_its_end(self, expression: Expr) -> Expr:
         """Return the feature that stands for a function of one end of an arc."""
-        if expression.free_symbols <= self.constant:
+        if expression.symbols <= self.constant:
             return expression
-        of_node = _on_node(expression)
-        return self.feature(of_node) if of_node == expression else at_source(self.feature(of_node))
+        feature = self.feature(own := of_node(expression))
+        return feature if own is expression else at_source(feature)
 
-    def split(
-        self, inputs: dict[Symbol, Expr], past: set[Symbol]
-    ) -> tuple[dict[Symbol, list[Term]], Expr] | None:
-        """Return each input's terms and the one per-edge factor that they share, if there are such."""
+    def split(self, inputs: dict[Symbol, Expr], past: set[Symbol]) -> tuple[dict[Symbol, Split], Expr] | None:
+        """Return each input's split form and the one per-edge factor that they share, if there are such."""
         splitter = self.splitter(past, set())
-        split = {name: terms for name, each in inputs.items() if (terms := splitter.split(each)) is not None}
-        factors = {term.edge for terms in split.values() for term in terms}
-        foldable = len(factors) == 1 and all(factor.free_symbols <= self.per_arc for factor in factors)
-        return (split, factors.pop()) if len(split) == len(inputs) and foldable else None
+        splits = {name: split for name, each in inputs.items() if (split := splitter.split(each))}
+        factors = {term.edge for split in splits.values() for term in split.terms}
+        foldable = len(factors) == 1 and all(x in self.per_arc or is_literal(x) for x in symbols_in(factors))
+        return (splits, factors.pop()) if len(splits) == len(inputs) and foldable else None
 
-    def sums(self, position: int, split: dict[Symbol, list[Term]], switches: bool) -> tuple[Sum, ...]:
-        uses: dict[Expr, list[tuple[Symbol, Expr]]] = defaultdict(list)
-        for name, terms in split.items():
+    def sums(self, position: int, splits: dict[Symbol, Split]) -> tuple[Sum, ...]:
+        sums: dict[Expr, Sum] = {}
+        for name, (factor, terms) in splits.items():
+            parts = []
             for term in terms:
-                uses[_on_node(term.source)].append((name, term.target))
-        sums: list[Sum] = []
-        for source, targets in uses.items():
-            total, varies = Symbol(f"s{position}_{len(sums)}"), bool(source.free_symbols & self.varying)
-            factor, rests = S.One, [target for _, target in targets]
-            if not (varies or switches):
-                factor, rests = self.common_scalar(rests)
-            feature = self.feature(source) if varies else self.field(source)
-            sums.append(Sum(total, feature, varies, None if factor == 1 else self.hoist(factor)))
-            for (name, _), rest in zip(targets, rests, strict=True):
-                # A node with no input must get none, even where the target's factor is infinite.
-                self.inputs[name] += (
-                    f.where(total, rest * total, 0) if self.may_be_singular(rest) else rest * total
-                )
-        return tuple(sums)
+                if (source := of_node(term.source)) not in sums:
+                    varies = bool(source.symbols & self.varying)
+                    feature = self.feature(source) if varies else self.field(source)
+                    sums[source] = Sum(Symbol(f"s{position}_{len(sums)}"), feature, varies)
+                parts.append((term.sign, self.times_input(term.target, sums[source].total)))
+            self.inputs[name] += self.times_input(factor, signed_sum(parts))
+        return tuple(sums.values())
 
-    def common_scalar(self, products: list[Expr]) -> tuple[Expr, list[Expr]]:
-        """Return the scalar factor that all the products have, or else 1, and what is left of each."""
-        scalars, rests = set(), []
-        for product in products:
-            fixed, others = sift(
-                Mul.make_args(product), lambda x: x.free_symbols <= self.constant - self.per_node, binary=True
-            )
-            scalars.add(Mul(*fixed))
-            rests.append(Mul(*others))
-        factor = scalars.pop()
-        return (factor, rests) if factor.free_symbols and not scalars else (S.One, products)
+    def times_input(self, factor: Expr, total: Expr) -> Expr:
+        """Return a product that is 0 for a node with no input, even where the target's factor is infinite."""
+        return op.where(total, factor * total, 0) if self.may_be_singular(factor) else factor * total
 
     def may_be_singular(self, expression: Expr) -> bool:
-        risky = expression.atoms(f.log, f.sqrt, f.power, f.exp, f.arcsin, f.arccos, f.arctanh, f.log1p)
-        risky |= {x for x in expression.atoms(Pow) if x.exp < 0}
-        return any(x.free_symbols & (self.varying | self.per_node) for x in risky)
+        return may_be_singular(expression, self.varying | self.per_node)
 
     def feature(self, expression: Expr) -> Symbol:
-        if expression.is_Symbol and expression != TIME:
+        if isinstance(expression, Symbol) and expression is not TIME:
             return expression
         return self.features.setdefault(expression, Symbol(f"f{len(self.features)}"))
 
     def slopes(self) -> dict[Symbol, Expr]:
-        fed = {p: p + self.inputs[p] for p in self.equations.parameters if p in self.inputs}
-        return {
-            variable: self.hoist((slope.xreplace(fed) + self.inputs[variable]).xreplace(self.features))
-            for variable, slope in zip(self.equations.variables, self.equations.slopes, strict=True)
-        }
+        variables, inputs = self.equations.variables, self.inputs
+        fed = {p: p + inputs[p] for p in self.equations.parameters if p in inputs}
+        own = substitute_all(self.equations.slopes, fed)
+        slopes = substitute_all(
+            [x + inputs[name] for name, x in zip(variables, own, strict=True)], self.features
+        )
+        return dict(zip(variables, map(self.hoist, slopes), strict=True))
 
 
 @lru_cache(maxsize=256)
@@ -262,7 +267,9 @@ def make_plan(
     events: tuple[Expr, ...],
 ) -> Plan:
     """Plan the equations and events, given which parameters are arrays and which are white noise."""
-    planner = _Planner(equations, arrays, noises)
+    expressions = [*equations.expressions, *events]
+    literals = {*filter(is_literal, symbols_in(expressions))}
+    planner = _Planner(equations, literals, arrays, noises)
     layers = tuple(planner.layer(k, link, traits[k]) for k, link in enumerate(equations.links))
     watched = [{Symbol("value"): planner.hoist(expression)} for expression in events]
     features = {symbol: planner.hoist(expression) for expression, symbol in planner.features.items()}
@@ -272,10 +279,12 @@ def make_plan(
         scalars={symbol: expression for expression, symbol in planner.scalars.items()},
         fields={symbol: expression for expression, symbol in planner.fields.items()},
         node_scalars=frozenset(
-            symbol for x, symbol in planner.scalars.items() if x.free_symbols <= {*equations.parameters}
+            symbol for x, symbol in planner.scalars.items() if x.symbols <= {*equations.parameters, *literals}
         ),
         feature_formulas=features,
         layers=layers,
         slope_formulas=slopes,
         events=tuple(node_kernel(formula, planner.uniform()) for formula in watched),
+        tables=planner.tables,
+        shared_functions=_shared_functions(expressions, planner.constant),
     )

@@ -9,17 +9,18 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Symbol
 
 from topologies._checks import MAX_EDGES
 
 from .._errors import InputError
-from .._system.functions import Expr, evaluator
+from .._expressions.expression import ZERO, Expr, Symbol, by_name, symbols_in
 from .._system.layers import Blinking, Layer
 from .._system.system import System
 from .._system.timed_layers import Listing, Markov
+from .constants import constant_evaluator
 from .kernels import control as c
 from .layout import Layout, lay_out
+from .literals import is_table, lift_literals
 from .plan import Traits, make_plan
 from .wiring import Wiring, wire
 
@@ -80,7 +81,9 @@ class Problem:
         self.noises = {symbols[name]: is_common for name, is_common in system.model.noises}
         traits = tuple(_traits(wiring, delays.get(k)) for k, wiring in enumerate(self.wirings))
         events = tuple(watch.expression for watch in system.watches)
-        self.plan = make_plan(equations, arrays, traits, tuple(self.noises), events)
+        lifted, events, self._literals = lift_literals(equations, events)
+        self.plan = make_plan(lifted, arrays, traits, tuple(self.noises), events)
+        self.tables = {x: np.frombuffer(data) for x, data in self._literals.items() if is_table(x)}
         for layer, wiring, planned in zip(system.layers, self.wirings, self.plan.layers, strict=True):
             if planned.kernel and not (wiring.listed or wiring.switches) and wiring.edges > MAX_EDGES:
                 raise InputError(
@@ -101,18 +104,24 @@ class Problem:
         plan = self.plan
 
         def is_outdated(expression: Expr) -> bool:
-            return changed is None or not changed.isdisjoint(expression.free_symbols)
+            return changed is None or not changed.isdisjoint(expression.symbols)
 
         scalars = enumerate(plan.scalars.values(), self.first_scalar_row - c.ROWS)
         others = [*plan.fields.values()], [layer.edge_factor for layer in plan.layers]
         return _Update(
-            [(row, evaluator(each)) for row, each in scalars if is_outdated(each)],
-            *([*map(evaluator, x)] if changed is None or any(map(is_outdated, x)) else None for x in others),
+            [(row, self._evaluator(each)) for row, each in scalars if is_outdated(each)],
+            *(
+                [*map(self._evaluator, x)] if changed is None or any(map(is_outdated, x)) else None
+                for x in others
+            ),
         )
+
+    def _evaluator(self, constant: Expr) -> Callable[..., Any]:
+        return constant_evaluator(constant, self.plan.shared_functions)
 
     @np.errstate(all="ignore")
     def _take_values(self, update: _Update) -> None:
-        values = self.system.values
+        values = self.system.values | self._literals
         for row, evaluate in update.scalars:
             self.settings[row] = evaluate(values)
         if update.fields is not None:
@@ -146,11 +155,14 @@ class Problem:
         """Return the parameters behind constants that are not finite, as after a division by zero."""
         expressions = [*self.plan.scalars.values(), *self.plan.fields.values()]
         expressions += [layer.edge_factor for layer in self.plan.layers]
+        system = self.system
         with np.errstate(all="ignore"):
             singular = [
-                each for each in expressions if not np.isfinite(evaluator(each)(self.system.values)).all()
+                x
+                for x in expressions
+                if not np.isfinite(self._evaluator(x)(system.values | self._literals)).all()
             ]
-        return sorted({self.system.name_of(symbol) for each in singular for symbol in each.free_symbols})
+        return sorted(map(system.name_of, symbols_in(singular) & system.values.keys()))
 
     def weights(self, position: int) -> np.ndarray | None:
         """Return a listed layer's weight for each arc, with its per-edge factor; None if all are 1."""
@@ -200,11 +212,16 @@ class Problem:
         system, shared, own = self.system, [], []
         for k, (link, wiring) in enumerate(zip(system.equations.links, self.wirings, strict=True)):
             values = [system.delays.get(k), *(system.values[symbol] for symbol in link.parameters)]
-            digests = [hashlib.sha256(x.data).digest() for x in values if isinstance(x, np.ndarray)]
+            digests: list[Any] = [
+                hashlib.sha256(x.data).digest() for x in values if isinstance(x, np.ndarray)
+            ]
+            digests += [self._literals.get(x) for x in by_name(self.plan.layers[k].edge_factor.symbols)]
             may_differ = wiring.listed and not (wiring.switches or self.plan.layers[k].in_full)
             if may_differ and self.nodes <= _MOST_NODES_FOR_OWN_GRAPHS:
                 own.append((k, *wiring.identity, *digests))
             else:
                 shared.append((k, *wiring.identity, *digests))
-        model = self.nodes, system.model.angles, system.tangents, system.watches, *self.noises.values()
+        watches = (x._replace(expression=ZERO) for x in system.watches)  # the plan has their formulas
+        model = self.nodes, system.model.angles, system.tangents, *watches, *self.noises.values()
+        shared += [self._literals[x] for x in self.tables]
         return Structure((self.plan, *model, *shared), tuple(own))

@@ -10,9 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
-from sympy import Symbol
-
-from .._system.functions import Expr
+from .._expressions.expression import Expr, Symbol
 from .arithmetic import Writer
 from .codegen import Gather, indented
 from .kernels.lanes import WIDTH
@@ -33,7 +31,7 @@ class _Summand(NamedTuple):
 
     @property
     def _operands(self) -> str:
-        symbols = sorted(self.formula.free_symbols, key=str)
+        symbols = sorted(self.formula.symbols, key=str)
         return ", ".join(f"{x}_" if x in self.uniform else str(x) for x in symbols)
 
     def read(self, node: str) -> str:
@@ -53,7 +51,7 @@ class _Summand(NamedTuple):
         """Return the two functions that this code calls."""
         writer = Writer()
         value = writer.name(self.formula)
-        buffers = sorted(self.formula.free_symbols - self.uniform, key=str)
+        buffers = sorted(self.formula.symbols - self.uniform, key=str)
         loads = [f"{x}_ = lanes.load_from(flat({x}), node)" for x in buffers]
         return [
             "@inlined",
@@ -158,7 +156,7 @@ def by_stencil(
 
     return Gather(
         found={*sums, *formulas},
-        read=set().union(*(summand.formula.free_symbols for summand in summands)),
+        read=set().union(*(summand.formula.symbols for summand in summands)),
         arguments=f"gains, stride, origins, irregular, {_TERMS}",
         loop=loop,
         definitions=[line for summand in summands for line in summand.definitions()],

@@ -4,22 +4,19 @@ The text is made from a network's equations and not by tracing its functions aga
 that they read may have changed since the network was built.
 """
 
+import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
-from sympy import Symbol
-
 from .._errors import InputError
+from .._expressions.expression import Expr, Symbol, nodes
+from .._expressions.numpy_rules import UFUNCS
+from .._expressions.operations import pack_table, unpack_table
 from .._system.equations import TIME, Equations, at_source
-from .._system.functions import Expr
-from .._system.numpy_rules import UFUNCS
 from .._system.system import System
 from .._system.tracer import Tracer
-
-_DIGIT = 2**52  # larger whole numbers are written in this base, since a tape holds only floats
-_SMALL_POWER = 32
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Tape:
     """A function that can only be traced.
 
     `equations` lists steps between semicolons. A step is ``number 0.5``, ``state 0``, ``keyword a``,
-    ``source v``, ``target v``, or the name of a NumPy function with the positions of earlier steps.
+    ``source v``, ``target v``, ``table`` with its data, or an operation with the positions of earlier steps.
     `results` lists positions, for a coupling each as ``name=position``.
     """
 
@@ -40,6 +37,7 @@ class Tape:
         tape = (positional[1][next(iter(named))] if named else positional[0]).tape
         leaves = {
             "number": lambda text: Tracer(tape, ("number", float(text))),
+            "table": lambda text: Tracer(tape, ("table", _checked_table(base64.b64decode(text)))),
             "state": lambda position: positional[int(position)],
             "keyword": lambda name: keywords[name],
             "source": lambda name: positional[0][name],
@@ -59,56 +57,23 @@ class Tape:
         return [made[int(k)] for k in self.results.split()]
 
 
-class _Writer:
-    """Spells expressions as steps that SymPy turns back into the very same expressions."""
+def _checked_table(data: bytes) -> bytes:
+    """Pack a stored table afresh, since a kernel trusts the length that it states."""
+    return pack_table(*unpack_table(data)[:2])
 
-    def __init__(self, leaves: Mapping[Symbol, str]) -> None:
-        self._leaves, self._steps, self._written = leaves, dict[str, int](), dict[Expr, int]()
 
-    def tape(self, results: Sequence[tuple[str, Expr]]) -> Tape:
-        positions = [f"{prefix}{self._position(expression)}" for prefix, expression in results]
-        return Tape("; ".join(self._steps), " ".join(positions))
+def _tape(leaves: Mapping[Symbol, str], results: Sequence[tuple[str, Expr]]) -> Tape:
+    """Spell expressions as steps that trace to the very same expressions."""
+    places = {node: k for k, node in enumerate(nodes(expression for _, expression in results))}
 
-    def _step(self, *words: Any) -> int:
-        return self._steps.setdefault(" ".join(map(str, words)), len(self._steps))
+    def spelled(node: Expr) -> str:
+        if isinstance(node, Symbol):
+            return leaves[node]
+        if node.operation == "table":
+            return f"table {base64.b64encode(node.value).decode()}"
+        return " ".join(map(str, [node.operation, *([places[arg] for arg in node.args] or [node.value])]))
 
-    def _position(self, expression: Expr) -> int:
-        if expression not in self._written:
-            self._written[expression] = self._write(expression)
-        return self._written[expression]
-
-    def _write(self, expression: Expr) -> int:
-        if expression.is_Symbol:
-            return self._step(self._leaves[expression])
-        if expression.is_Rational:
-            top = self._whole(expression.p)
-            return top if expression.q == 1 else self._step("divide", top, self._whole(expression.q))
-        if expression.is_Number:
-            value = float(expression)
-            if value.is_integer() and abs(value) < 2**53:  # as one number, it would become an Integer
-                return self._step("multiply", self._step("number", 0.5), self._whole(2 * int(value)))
-            return self._step("number", value)
-        if expression.is_Pow:
-            return self._power(self._position(expression.base), int(expression.exp))
-        args = [self._position(arg) for arg in expression.args]
-        if expression.is_Add or expression.is_Mul:
-            # The number goes last: times a lone sum, it would be multiplied out.
-            name = "add" if expression.is_Add else "multiply"
-            return reduce(lambda a, b: self._step(name, a, b), reversed(args))
-        return self._step(type(expression).__name__, *args)
-
-    def _whole(self, value: int) -> int:
-        if abs(value) <= _DIGIT:
-            return self._step("number", value)
-        high, low = divmod(value, _DIGIT)
-        shifted = self._step("multiply", self._whole(high), self._whole(_DIGIT))
-        return self._step("add", shifted, self._whole(low))
-
-    def _power(self, base: int, exponent: int) -> int:
-        if abs(exponent) <= _SMALL_POWER:
-            return self._step("power", base, self._whole(exponent))
-        half = exponent // 2
-        return self._step("multiply", self._power(base, half), self._power(base, exponent - half))
+    return Tape("; ".join(map(spelled, places)), " ".join(f"{prefix}{places[x]}" for prefix, x in results))
 
 
 @lru_cache(maxsize=256)
@@ -119,17 +84,15 @@ def _tapes(equations: Equations, *parts: tuple[tuple[str, ...], tuple[str, ...]]
         return {s: f"keyword {name}" for s, name in zip((TIME, *symbols), ("t", *names), strict=True)}
 
     states = {symbol: f"state {k}" for k, symbol in enumerate(equations.variables)}
-    writer = _Writer(states | keywords(equations.parameters, parameters))
-    tapes = [writer.tape([("", slope) for slope in equations.slopes])]
+    tapes = [_tape(states | keywords(equations.parameters, parameters), [("", x) for x in equations.slopes])]
     names = dict(zip(equations.variables + equations.parameters, variables + parameters, strict=True))
     ends = {symbol: f"target {name}" for symbol, name in names.items()}
     ends |= {at_source(symbol): f"source {name}" for symbol, name in names.items()}
     for link, (link_variables, own) in zip(equations.links, couplings, strict=True):
         states = {symbol: f"state {k}" for k, symbol in enumerate(link.variables, 2)}
-        writer = _Writer(ends | states | keywords(link.parameters, own))
         inputs = [(f"{names[symbol]}=", value) for symbol, value in link.inputs]
         slopes = [(f"{name}=", slope) for name, slope in zip(link_variables, link.slopes, strict=True)]
-        tapes.append(writer.tape(inputs + slopes))
+        tapes.append(_tape(ends | states | keywords(link.parameters, own), inputs + slopes))
     return tapes
 
 

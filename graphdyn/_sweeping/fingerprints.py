@@ -20,11 +20,11 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import sympy
 
 import topologies as tp
 
 from .._errors import InputError
+from .._expressions.expression import Expr, listing, nodes
 from .._running.network import Network
 from .._storing.forms import Describer
 from .._system.equations import Equations
@@ -80,9 +80,14 @@ def _is_only_written(value: Any, steps: list[dis.Instruction]) -> bool:
 
 
 @functools.lru_cache
+def _steps_digest(*expressions: Expr) -> str:
+    places = {node: k for k, node in enumerate(nodes(expressions))}
+    return f"{digest([repr(listing(expressions)), [places[each] for each in expressions]]):x}"
+
+
 def _spelled(equations: Equations) -> str:
-    inputs = [link.inputs for link in equations.links]
-    return f"{digest(sympy.srepr([equations.variables, equations.slopes, inputs])):x}"
+    fed = [name for link in equations.links for name, _ in link.inputs]
+    return _steps_digest(*equations.variables, *fed, *equations.expressions)
 
 
 class Digester(Describer):
@@ -101,7 +106,7 @@ class Digester(Describer):
     def system(self, system: System) -> dict[str, Any]:
         """Add the events. A tangent system goes by its own equations and values, not by its model's."""
         if system.tangents is None:
-            events = [x._replace(expression=sympy.srepr(x.expression)) for x in system.watches]
+            events = [(x.name, _steps_digest(x.expression), *x[2:]) for x in system.watches]
             return super().system(system) | ({"events": self(events)} if events else {})
         return self.record(
             system,

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sympy import Symbol
 
 from .. import _checks
 from .._errors import InputError
+from .._expressions.expression import Symbol, symbols_in
+from .._expressions.properties import degree
 from .data import arc_ends, labels_of, per_arc, per_node, positions, spelled_out
 from .drive import OpenDrive
 from .equations import Equations, at_source, trace
-from .functions import degree
 from .layers import Layer
 from .mixing import KIND, mix
 from .parts import ORIENTATION, Model
@@ -74,7 +74,7 @@ def _check_ends_fit(system: System) -> None:
     """Refuse an edge whose coupling reads or feeds what the model at one of its ends lacks."""
     own = system.equations.variables + system.equations.parameters
     for layer, link, members in zip(system.layers, system.equations.links, system.members, strict=True):
-        used = set().union(*(each.free_symbols for each in link.expressions), dict(link.inputs))
+        used = {*symbols_in(link.expressions), *dict(link.inputs)}
         fits = system.having({x for x in own if at_source(x) in used}), system.having(used)
         if all(each.all() for each in fits):
             continue

@@ -4,21 +4,21 @@ Symbols are named by position (x0, p1, c2_0), so that no text of the user's reac
 """
 
 import inspect
+import math
 import traceback
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-import sympy
-from sympy import Symbol
 
 from .. import _checks
 from .._errors import InputError, TraceError
-from .functions import KINKED, Expr
-from .numpy_rules import UFUNCS, constant
+from .._expressions import operations as op
+from .._expressions.expression import ZERO, Expr, Symbol, find, substitute, symbols_in
+from .._expressions.numpy_rules import from_tape
 from .parts import REQUIRED, Coupling, Model
 from .sealed import all_it_reads
 from .tracer import Entry, Tracer, position_of
@@ -36,6 +36,11 @@ def at_source(symbol: Symbol) -> Symbol:
 def on_node(symbol: Symbol) -> Symbol:
     """Undo `at_source`, and leave any other symbol as it is."""
     return Symbol(symbol.name.removeprefix(_SOURCE))
+
+
+def of_node(expression: Expr) -> Expr:
+    """Return a function of one end of an edge as a function of a node."""
+    return substitute(expression, {symbol: on_node(symbol) for symbol in expression.symbols})
 
 
 @dataclass(frozen=True)
@@ -78,15 +83,27 @@ class Equations:
         """Every slope and every input."""
         return [*self.slopes, *(expression for link in self.links for expression in link.expressions)]
 
+    def rewritten(self, new: Mapping[Expr, Expr]) -> "Equations":
+        """Return the equations with a new form of each of their `expressions`."""
+        links = [
+            replace(
+                x,
+                inputs=tuple((name, new[y]) for name, y in x.inputs),
+                slopes=tuple(new[y] for y in x.slopes),
+            )
+            for x in self.links
+        ]
+        return replace(self, slopes=tuple(new[x] for x in self.slopes), links=tuple(links))
+
     @cached_property
     def is_smooth(self) -> bool:
         """Whether none of them has a kink or a jump."""
-        return not any(expression.has(*KINKED) for expression in self.expressions)
+        return not find(self.expressions, *op.JUMPS, *op.KINKS)
 
     @cached_property
     def uses_time(self) -> bool:
         """Whether the time appears in any of them."""
-        return any(expression.has(TIME) for expression in self.expressions)
+        return TIME in symbols_in(self.expressions)
 
 
 class Recording(NamedTuple):
@@ -215,12 +232,13 @@ def _record_coupling(coupling: Coupling, position: int, model: Model) -> Recordi
 
 @lru_cache(maxsize=_MOST_KEPT)
 def _results(recording: Recording) -> tuple[tuple[Symbol, Expr], ...]:
-    made: list[Expr] = []
-    for name, *args in recording.tape:
-        leaf = {"symbol": Symbol, "number": constant}.get(name)
-        made.append(leaf(*args) if leaf else UFUNCS[name](*(made[k] for k in args)))
+    made = from_tape(recording.tape)
     results = tuple((Symbol(name), made[position]) for name, position in recording.results)
-    if any(expression.has(sympy.zoo) or expression is sympy.nan for _, expression in results):
+    steps = find(dict(results).values(), *op.ARITHMETIC)
+    constants = [*dict(results).values(), *(arg for each in steps for arg in each.args)]
+    if any(x.operation == "divide" and x.args[1] is ZERO for x in steps) or any(
+        x.operation == "number" and math.isnan(x.value) for x in constants
+    ):
         raise TraceError(f"{recording.name} divides by zero or holds a NaN: check its constants.")
     return results
 
@@ -228,7 +246,7 @@ def _results(recording: Recording) -> tuple[tuple[Symbol, Expr], ...]:
 def _link(position: int, recording: Recording) -> Link:
     results = dict(_results(recording))
     own = {symbol: results.pop(symbol) for symbol in list(results) if symbol.name.startswith("y")}
-    parameters = sympy.symbols(f"c{position}_:{recording.parameters}")
+    parameters = tuple(Symbol(f"c{position}_{k}") for k in range(recording.parameters))
     return Link(parameters, tuple(results.items()), tuple(own), tuple(own.values()))
 
 
@@ -236,7 +254,7 @@ def _link(position: int, recording: Recording) -> Link:
 def _equations(model: Recording, *couplings: Recording) -> Equations:
     variables, slopes = zip(*_results(model), strict=True)
     links = tuple(_link(k, each) for k, each in enumerate(couplings))
-    return Equations(variables, sympy.symbols(f"p:{model.parameters}"), slopes, links)
+    return Equations(variables, tuple(Symbol(f"p{k}") for k in range(model.parameters)), slopes, links)
 
 
 def _record(model: Model, couplings: Sequence[Coupling]) -> list[Recording]:

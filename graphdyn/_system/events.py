@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError
+from .._expressions import operations as op
+from .._expressions.expression import ONE, Expr, find
+from .._expressions.properties import degree
 from .data import chosen_labels, positions
 from .equations import TIME, node_expression
-from .functions import COMPARISONS, Expr, cos, degree, floor, rint, sin
 from .support import check_reads_no_input
 from .system import System, Watch
 
@@ -57,9 +59,9 @@ class Event:
 def _phases(expression: Expr, system: System) -> list[Expr]:
     """Return the smooth arguments of the periodic functions in an expression, in radians."""
     moving = {TIME, *system.equations.variables}
-    phases = {each.args[0] for each in expression.atoms(sin, cos)}
-    phases |= {each.args[0] * math.tau for each in expression.atoms(floor, rint)}
-    return sorted((phase for phase in phases if 0 < degree(phase, moving) < math.inf), key=str)
+    phases = [each.args[0] for each in find([expression], *op.WAVES)]
+    phases += [each.args[0] / (*each.args, ONE)[1] * math.tau for each in find([expression], *op.STAIRS)]
+    return [phase for phase in phases if 0 < degree(phase, moving) < math.inf]
 
 
 def with_events(system: System, events: Any, is_controlled: bool) -> System:
@@ -71,13 +73,13 @@ def with_events(system: System, events: Any, is_controlled: bool) -> System:
         if not isinstance(event, Event):
             raise InputError(f"events must be a gd.Event, or a list or mapping of them, not {event!r}.")
         expression, watched = node_expression(event.function, system.model), np.ones(len(system.nodes), bool)
-        if isinstance(expression, COMPARISONS):
+        if expression.operation in op.COMPARISONS:
             raise InputError("In an Event, a comparison never crosses zero: write x - 1 for x > 1.")
         check_reads_no_input("An Event", expression, system)
         if event.nodes is not None:
             watched[:] = False
             watched[positions("The nodes of an Event", chosen_labels(event.nodes), system.nodes)] = True
-        watched &= system.having(expression.free_symbols)
+        watched &= system.having(expression.symbols)
         watches.append(Watch(name, expression, int(event.direction), bool(event.stop), watched.tobytes()))
         # An even rotation has no error, so error control alone would stride over many turns.
         paces += [Watch(None, x, 0, False, watched.tobytes(), True) for x in _phases(expression, system)]

@@ -10,13 +10,13 @@ from functools import lru_cache
 from typing import Any
 
 import cloudpickle
-from sympy import Add, Rational, Symbol
 
 from .. import _checks
 from .._errors import InputError
+from .._expressions.derivatives import differential
+from .._expressions.expression import Expr, Symbol, find
 from .data import frozen, per_node
 from .equations import Equations, node_expression
-from .functions import Expr, cbrt, power, sqrt
 from .support import check_reads_no_input
 from .system import System
 
@@ -92,13 +92,13 @@ def _noisy(
     slopes = dict(zip(equations.variables, equations.slopes, strict=True))
     for white, strengths, calculus in processes:
         for variable, strength in strengths:
-            pull = Add(*(other * strength.diff(name) for name, other in strengths))
-            if calculus is None and strength.free_symbols & set(slopes):
+            pull = differential(strength, dict(strengths))
+            if calculus is None and strength.symbols & set(slopes):
                 raise InputError(
                     "This noise depends on the state, so say how to read it: "
                     "gd.Noise({...}, calculus='ito') or calculus='stratonovich'."
                 )
-            correction = Rational((calculus == "stratonovich") - (not by_euler), 2)
+            correction = ((calculus == "stratonovich") - (not by_euler)) / 2
             slopes[variable] += strength * white + correction * pull
     return replace(equations, parameters=parameters, slopes=tuple(slopes.values()))
 
@@ -106,7 +106,7 @@ def _noisy(
 def _has_ito_root(processes: Sequence[_Process], variables: Sequence[Symbol]) -> bool:
     """Return whether Itô noise holds a root of the state. The drift's correction fails where that is 0."""
     strengths = (each for _, pairs, calculus in processes if calculus == "ito" for _, each in pairs)
-    return any(root.args[0].has(*variables) for each in strengths for root in each.atoms(sqrt, cbrt, power))
+    return any(root.args[0].symbols & {*variables} for root in find(strengths, "sqrt", "cbrt", "power"))
 
 
 def with_noise(system: System, processes: Sequence[Noise], method: Any) -> System:
@@ -130,7 +130,7 @@ def with_noise(system: System, processes: Sequence[Noise], method: Any) -> Syste
             )
             check_reads_no_input("A noise strength", made, system)
             variable = equations.variables[model.variables.index(name)]
-            if (system.having({variable}) & ~system.having(made.free_symbols)).any():
+            if (system.having({variable}) & ~system.having(made.symbols)).any():
                 raise InputError(f"The noise on {name!r} reads what the model of some node with it lacks.")
             strengths.append((variable, made))
         whites.append((f"noise[{number}]", process.common))

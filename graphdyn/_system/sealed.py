@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .numpy_rules import UFUNCS
+from .._expressions.numpy_rules import UFUNCS
 
 _PURE_IN_NUMPY = {*UFUNCS, "abs", "clip", "where", "pi", "e"}
 _PLAIN = {float, int, str, np.float64}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from .._errors import InputError
-from .functions import Expr
+from .._expressions.expression import Expr
 from .system import System
 
 # What is asked for, what it cannot be combined with, and what to do instead.
@@ -25,7 +25,7 @@ UNSUPPORTED = {
 def check_reads_no_input(what: str, expression: Expr, system: System) -> None:
     """Refuse an event or noise strength that would see a parameter without what couplings add to it."""
     fed = {name for link in system.equations.links for name, _ in link.inputs}
-    if expression.free_symbols & fed - set(system.equations.variables):
+    if expression.symbols & fed - set(system.equations.variables):
         raise InputError(f"{what} cannot read a parameter that a coupling feeds.")
 
 

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sympy import Symbol
 
 from .._errors import InputError
+from .._expressions.expression import Expr, Symbol
 from .data import arc_ends, per_arc
 from .equations import Equations
-from .functions import Expr
 from .layers import Fixed, Layer
 from .mixing import KIND
 from .parts import Model

@@ -13,17 +13,20 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .._errors import TraceError
-from .numpy_rules import UFUNCS
+from .._expressions.numpy_rules import UFUNCS
+from .._expressions.operations import pack_table
 
-# ("symbol", name), ("number", value), or a name in UFUNCS with the positions of earlier entries.
+# ("symbol", name), ("number", value), ("table", data), or a name in UFUNCS with earlier positions.
 Entry = tuple[Any, ...]
 
 _CONDITIONS = ("less", "greater", "equal", "not_equal", "logical", "bitwise", "invert")
+_KEEPING_CONDITIONS = ("multiply", "minimum", "maximum", "absolute", "where")  # as NumPy's booleans do
+_MOST_POINTS_IN_CODE = 5  # a longer table is searched
 
 
 def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:
     def method(self: "Tracer", other: Any) -> Any:
-        if not isinstance(other, (Tracer, float, int)):
+        if self.is_condition or not isinstance(other, (Tracer, float, int)):
             return _apply(name, *((other, self) if reflected else (self, other)))
         position = position_of(other, self.tape)
         return Tracer(
@@ -36,11 +39,11 @@ def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:
 class Tracer(np.lib.mixins.NDArrayOperatorsMixin):
     """One symbolic number that behaves like a NumPy scalar. Making one appends its entry to the tape."""
 
-    __slots__ = ("position", "tape")
+    __slots__ = ("is_condition", "position", "tape")
     shape, ndim, size = (), 0, 1
 
-    def __init__(self, tape: list[Entry], entry: Entry) -> None:
-        self.tape, self.position = tape, len(tape)
+    def __init__(self, tape: list[Entry], entry: Entry, is_condition: bool = False) -> None:
+        self.tape, self.position, self.is_condition = tape, len(tape), is_condition
         tape.append(entry)
 
     # The commonest operators skip NumPy's dispatch.
@@ -123,7 +126,7 @@ class Tracer(np.lib.mixins.NDArrayOperatorsMixin):
     def astype(self, dtype: Any) -> Any:
         """Convert the value, as for `(x > 0).astype(float)`."""
         kind = np.dtype(dtype).kind
-        return self if kind == "f" else self != 0 if kind == "b" else np.trunc(self)
+        return np.positive(self) if kind == "f" else self != 0 if kind == "b" else np.trunc(self)
 
 
 def position_of(value: Any, tape: list[Entry]) -> int:
@@ -152,9 +155,27 @@ def position_of(value: Any, tape: list[Entry]) -> int:
 
 
 def _is_condition(value: Any) -> bool:
-    if not isinstance(value, Tracer):
-        return isinstance(value, bool | np.bool_)
-    return value.tape[value.position][0].startswith(_CONDITIONS)
+    return value.is_condition if isinstance(value, Tracer) else isinstance(value, bool | np.bool_)
+
+
+def _may_be_boolean(value: Any) -> bool:
+    """Return whether a value is a condition, or a parameter that may have been given as True or False."""
+    kind, name, *_ = value.tape[value.position] if isinstance(value, Tracer) else (None, None)
+    return _is_condition(value) or (kind == "symbol" and name.rpartition("source_")[2][0] in "pc")
+
+
+def _check_booleans(name: str, inputs: Sequence[Any]) -> None:
+    """Refuse the steps whose meaning in NumPy depends on a type, since all values are floats here."""
+    if name == "add" and all(map(_is_condition, inputs)):
+        raise TraceError(
+            "NumPy adds two conditions as `or`, so True + True is 1. Write a | b for that, or "
+            "1.0 * a + b to count them."
+        )
+    if name.startswith(("bitwise", "invert")) and not all(map(_may_be_boolean, inputs)):
+        raise TraceError(
+            "`&`, `|` and `~` take conditions here, each in brackets: (x > 0) & (x < 1). "
+            "For the bits of a whole number, use % and //."
+        )
 
 
 def _apply(name: str, *inputs: Any) -> Any:
@@ -164,7 +185,11 @@ def _apply(name: str, *inputs: Any) -> Any:
     tape = next((value.tape for value in inputs if isinstance(value, Tracer)), None)
     if tape is None:
         return np.where(*inputs)[()] if name == "where" else getattr(np, name)(*inputs)
-    return Tracer(tape, (name, *[position_of(value, tape) for value in inputs]))
+    _check_booleans(name, inputs)
+    is_condition = name.startswith(_CONDITIONS) or (
+        name in _KEEPING_CONDITIONS and all(map(_is_condition, inputs[name == "where" :]))
+    )
+    return Tracer(tape, (name, *[position_of(value, tape) for value in inputs]), is_condition)
 
 
 def _unsupported(name: str) -> NoReturn:
@@ -195,12 +220,39 @@ def _select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0
     return default
 
 
-def _interp(x: Any, xp: Sequence[Any], fp: Sequence[Any]) -> Any:
-    known = [point for point in xp if not isinstance(point, Tracer)]
-    if (np.diff(known) <= 0).any():
+def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None) -> Any:
+    points, values = np.asarray(xp), np.asarray(fp)
+    if points.ndim != 1 or points.shape != values.shape or not len(points):
+        raise TraceError(f"np.interp needs as many values as points, not {values.shape} and {points.shape}.")
+    is_data = not any(
+        isinstance(y, Tracer) for each in (points, values) if each.dtype == object for y in each
+    )
+    if period is not None:
+        if not is_data or isinstance(period, Tracer):
+            raise TraceError("np.interp takes period= only with plain numbers. Write x % period instead.")
+        period, left, right = abs(period), None, None
+        points, order = np.unique(points % period, return_index=True)
+        points = np.concatenate([points[-1:] - period, points, points[:1] + period])
+        x, values = x % period, values[[order[-1], *order, order[0]]]
+    known = points if is_data else [point for point in points if not isinstance(point, Tracer)]
+    if not (np.diff(known) > 0).all():
         raise TraceError("np.interp needs strictly increasing points. For a jump, write np.where.")
-    pieces = itertools.pairwise(zip(xp, fp, strict=True))
-    return fp[0] + sum((y1 - y0) / (x1 - x0) * (_clip(x, x0, x1) - x0) for (x0, y0), (x1, y1) in pieces)
+    if is_data and not np.isfinite(np.array([points, values], float)).all():
+        raise TraceError("np.interp was given a NaN or an infinite number. Drop those rows of the table.")
+    if is_data and len(points) > _MOST_POINTS_IN_CODE:
+        data = Tracer(x.tape, ("table", pack_table(points.astype(float), values.astype(float))))
+        result = _apply("interp", x, data)
+    else:
+        result = _by_pieces(x, points.tolist(), values.tolist())
+    result = result if left is None else _apply("where", x < points[0], left, result)
+    return result if right is None else _apply("where", x > points[-1], right, result)
+
+
+def _by_pieces(x: Any, points: list[Any], values: list[Any]) -> Any:
+    inside, result = _clip(x, points[0], points[-1]), values[-1]
+    for (x1, y1), (x0, y0) in itertools.pairwise(zip(points[::-1], values[::-1], strict=True)):
+        result = _apply("where", x >= x1, result, (y1 - y0) / (x1 - x0) * (inside - x0) + y0)
+    return result
 
 
 def _polyval(p: Sequence[Any], x: Any) -> Any:
@@ -211,6 +263,8 @@ def _polyval(p: Sequence[Any], x: Any) -> Any:
 
 
 def _round(a: Any, decimals: int = 0) -> Any:
+    if decimals < 0:
+        return np.rint(a / 10.0**-decimals) * 10.0**-decimals
     return np.rint(a * 10.0**decimals) / 10.0**decimals
 
 

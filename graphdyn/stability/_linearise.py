@@ -5,14 +5,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 import pandas as pd
-import sympy
-from sympy import Add, S, Symbol
 
+from .._expressions.derivatives import derivative, differential
+from .._expressions.expression import ZERO, Expr, Symbol, substitute, symbols_in
 from .._system.equations import Equations, Link, at_source
-from .._system.functions import Expr
 from .._system.system import System, Tangents
 
-K_REAL, K_IMAGINARY = sympy.symbols("K_real K_imaginary")
+K_REAL, K_IMAGINARY = Symbol("K_real"), Symbol("K_imaginary")
 _LOG = Symbol("log_growth")
 
 
@@ -30,17 +29,13 @@ def source_gain(position: int) -> Symbol:
     return Symbol(f"gain{position}")
 
 
-def _differential(expression: Expr, changes: Mapping[Symbol, Expr]) -> Expr:
-    return Add(*(expression.diff(symbol) * change for symbol, change in changes.items()))
-
-
 def _ends_alike(equations: Equations) -> dict[Symbol, Symbol]:
     return {at_source(symbol): symbol for symbol in equations.variables + equations.parameters}
 
 
 def at_synchrony(equations: Equations, link: Link) -> dict[Symbol, Expr]:
     """Return what an edge adds when both its ends are in the same state."""
-    return {name: expression.xreplace(_ends_alike(equations)) for name, expression in link.inputs}
+    return {name: substitute(expression, _ends_alike(equations)) for name, expression in link.inputs}
 
 
 def source_slopes(equations: Equations) -> list[list[Expr]]:
@@ -49,7 +44,8 @@ def source_slopes(equations: Equations) -> list[list[Expr]]:
 
     def entry(variable: Symbol, slope: Expr, column: Symbol) -> Expr:
         inputs = {
-            name: expression.diff(at_source(column)).xreplace(alike) for name, expression in link.inputs
+            name: substitute(derivative(expression, at_source(column)), alike)
+            for name, expression in link.inputs
         }
         return _with_inputs(equations, variable, slope, inputs, {})
 
@@ -66,18 +62,18 @@ def _with_inputs(
 ) -> Expr:
     """Return the change in a slope when the node's `own` variables and its `inputs` change."""
     fed = {name: change for name, change in inputs.items() if name in equations.parameters}
-    return _differential(slope, {**own, **fed}) + inputs.get(variable, S.Zero)
+    return differential(slope, {**own, **fed}) + inputs.get(variable, ZERO)
 
 
 def synchronous(equations: Equations, vanishing: Sequence[bool]) -> tuple[list[Expr], dict[Symbol, Expr]]:
     """Return the slopes of a node among identical neighbours, and its parameters with their inputs."""
-    received = dict.fromkeys(equations.variables + equations.parameters, S.Zero)
+    received = dict.fromkeys(equations.variables + equations.parameters, ZERO)
     for position, link in enumerate(equations.links):
         for name, value in ({} if vanishing[position] else at_synchrony(equations, link)).items():
             received[name] += input_strength(position) * value
     shifted = {p: p + received[p] for p in equations.parameters}
     pairs = zip(equations.variables, equations.slopes, strict=True)
-    return [slope.xreplace(shifted) + received[variable] for variable, slope in pairs], shifted
+    return [substitute(slope, shifted) + received[variable] for variable, slope in pairs], shifted
 
 
 def _without_idle_base(equations: Equations, count: int) -> Equations:
@@ -88,15 +84,15 @@ def _without_idle_base(equations: Equations, count: int) -> Equations:
     base = equations.variables[:count]
     changed = {*equations.variables[count:], *map(_delta, equations.parameters)}
     links = [replace(x, inputs=tuple(i for i in x.inputs if i[0] in changed)) for x in equations.links]
-    still = replace(equations, slopes=(S.Zero,) * count + equations.slopes[count:], links=tuple(links))
-    reads = set[Symbol]().union(*(expression.free_symbols for expression in still.expressions))
+    still = replace(equations, slopes=(ZERO,) * count + equations.slopes[count:], links=tuple(links))
+    reads = symbols_in(still.expressions)
     fed = {name for link in equations.links for name, _ in link.inputs} - changed
     return equations if reads & {*base, *map(at_source, base), *fed} else still
 
 
 def follows_base(tangent: Equations, count: int) -> bool:
     """Return whether tangent equations integrate the `count` variables that they are linearised about."""
-    return any(slope != 0 for slope in tangent.slopes[:count])
+    return any(slope is not ZERO for slope in tangent.slopes[:count])
 
 
 @lru_cache
@@ -112,25 +108,25 @@ def tangent_equations(
     own = {x: _delta(x) for x in equations.variables}
     fed = {name: _delta(name) for link in equations.links for name, _ in link.inputs if name not in own}
     slopes = list(equations.slopes)
-    changes = [_differential(slope, own | fed) for slope in slopes]
+    changes = [differential(slope, own | fed) for slope in slopes]
     links = []
     for position, link in enumerate(equations.links):
         gain = [source_gain(position)] * gains
         ends = own | {at_source(x): gain[0] * at_source(d) if gains else at_source(d) for x, d in own.items()}
         link = replace(link, parameters=(*link.parameters, *gain))
-        inputs = tuple((_delta(name), _differential(expression, ends)) for name, expression in link.inputs)
+        inputs = tuple((_delta(name), differential(expression, ends)) for name, expression in link.inputs)
         if vanishing is None:
             links.append(Link(link.parameters, link.inputs + inputs))
         else:
             links.append(
-                Link(link.parameters, tuple((n, x.xreplace(_ends_alike(equations))) for n, x in inputs))
+                Link(link.parameters, tuple((n, substitute(x, _ends_alike(equations))) for n, x in inputs))
             )
     parameters = (*equations.parameters, *fed.values())
     if vanishing is not None:
         slopes, shifted = synchronous(equations, vanishing)
-        changes = [change.xreplace(shifted) for change in changes]
+        changes = [substitute(change, shifted) for change in changes]
         parameters += tuple(map(input_strength, range(len(links))))
-    tangent = Equations((*own, *own.values(), _LOG), parameters, (*slopes, *changes, S.Zero), tuple(links))
+    tangent = Equations((*own, *own.values(), _LOG), parameters, (*slopes, *changes, ZERO), tuple(links))
     return _without_idle_base(tangent, len(own))
 
 
@@ -157,14 +153,14 @@ def master_equations(equations: Equations, vanishing: bool, is_complex: bool) ->
     for mode, times_k in parts:
         pulls = {at_source(x): -change for x, change in times_k.items()}
         inputs = {
-            name: _differential(x, pulls).xreplace(alike).xreplace(stand_ins) for name, x in link.inputs
+            name: substitute(substitute(differential(x, pulls), alike), stand_ins) for name, x in link.inputs
         }
         for variable, bare, slope in zip(equations.variables, equations.slopes, slopes, strict=True):
-            coupled = _with_inputs(equations, variable, bare, inputs, {}).xreplace(restore)
-            changes.append(_differential(slope, mode) + coupled)
+            coupled = substitute(_with_inputs(equations, variable, bare, inputs, {}), restore)
+            changes.append(differential(slope, mode) + coupled)
     variables = (*equations.variables, *(change for mode, _ in parts for change in mode.values()), _LOG)
     parameters = (*equations.parameters, *link.parameters, input_strength(0), K_REAL, K_IMAGINARY)
-    return _without_idle_base(Equations(variables, parameters, (*slopes, *changes, S.Zero), ()), len(real))
+    return _without_idle_base(Equations(variables, parameters, (*slopes, *changes, ZERO), ()), len(real))
 
 
 def tangent_system(

@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sympy import Symbol
 
 from .._engine.evaluator import fastest_rate
 from .._errors import InputError
+from .._expressions.expression import Expr, Symbol
 from .._running.execute import execute_in_parts
 from .._running.network import Network, from_system
 from .._running.options import DEFAULTS, make_job
 from .._running.run import Run
-from .._system.functions import Expr
 from .._system.system import System
 from ._quiet import no_advice_on_methods
 

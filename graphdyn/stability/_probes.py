@@ -1,14 +1,14 @@
-"""Evaluating a system's expressions at random states, to see what SymPy cannot prove of them."""
+"""Evaluating a system's expressions at random states, to see what their form does not show."""
 
 from typing import Any
 
 import numpy as np
-from sympy import Symbol
 
 from .._errors import InputError
-from .._system import functions as f
+from .._expressions import operations as op
+from .._expressions.evaluation import evaluator
+from .._expressions.expression import Expr, Symbol, find, substitute
 from .._system.equations import TIME, at_source
-from .._system.functions import Expr, evaluator
 from .._system.system import System
 
 _TEST_PAIRS = 512
@@ -38,8 +38,8 @@ def check_no_jumps(system: System, states: np.ndarray) -> None:
     near, far = sample_values(system, states, rng), sample_values(system, states, rng)
     inputs = [each for link in equations.links for each in link.inputs]
     fed = [{name: name + value} for name, value in inputs if name in equations.parameters]
-    for expression in equations.expressions + [x.xreplace(each) for x in equations.slopes for each in fed]:
-        breaks = [x for x in expression.atoms(*f.COMPARISONS, f.floor, f.rint) if x.free_symbols & moving]
+    for expression in equations.expressions + [substitute(x, each) for x in equations.slopes for each in fed]:
+        breaks = [op.level(x) for x in find([expression], *op.COMPARISONS, *op.STAIRS) if x.symbols & moving]
         if breaks and _jumps(expression, breaks, near, {symbol: far[symbol] for symbol in moving}):
             raise InputError(
                 f"{system.model.name} or its coupling has a jump (np.sign, np.where, % or the like), "

@@ -8,8 +8,8 @@ import pandas as pd
 
 import topologies as tp
 
+from .._expressions.evaluation import evaluator
 from .._system.data import arc_ends
-from .._system.functions import evaluator
 from .._system.layers import Fixed
 from .._system.system import System
 from ._linearise import source_slopes

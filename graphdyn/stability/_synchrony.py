@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sympy import Symbol
 
 import topologies as tp
 
 from .._engine.starts import draw_starts
 from .._errors import InputError
+from .._expressions.evaluation import evaluator
+from .._expressions.expression import Symbol
 from .._running.network import Network
-from .._system.functions import evaluator
 from .._system.layers import Fixed
 from .._system.parts import Model
 from .._system.support import check_supported

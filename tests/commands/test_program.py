@@ -13,7 +13,7 @@ def test_help_imports_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "--tau" in done.stdout and "typer" in imported
-    assert not imported & {"numpy", "pandas", "scipy", "numba", "sympy", "matplotlib", "PIL", "topologies"}
+    assert not imported & {"numpy", "pandas", "scipy", "numba", "matplotlib", "PIL", "topologies"}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")

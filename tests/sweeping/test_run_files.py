@@ -16,7 +16,7 @@ from pandas.testing import assert_frame_equal, assert_index_equal
 
 import graphdyn as gd
 import topologies as tp
-from graphdyn._system.numpy_rules import UFUNCS
+from graphdyn._expressions.numpy_rules import UFUNCS
 from graphdyn._system.system import System
 
 SAMPLES = Path(__file__).with_name("samples")

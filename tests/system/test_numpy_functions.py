@@ -7,18 +7,19 @@ import pytest
 import scipy.special
 
 import graphdyn as gd
-from graphdyn._system.numpy_rules import UFUNCS
+from graphdyn._expressions.numpy_rules import UFUNCS
 
 ONLY_FOR_CONDITIONS = {"bitwise_and", "bitwise_or", "bitwise_xor", "invert", "where"}
+NOT_IN_NUMPY = {"chain", "interp", "interp_slope"}
 SPECIAL = [0, 1, -1, 0.5, -0.5, 2, -2, 2.5, 3, 49, 0.1, 0.3, 1e-9, np.pi, np.pi / 2, 709.7, 710, -745, -800]
 EXTREME = [1e-320, 1e-300, -1e-300, 1e300, -1e300, np.inf, -np.inf]
+POINTS = np.sinh(np.linspace(-7, 7, 300))
 # These are written as formulas, or reduce their argument, and do not reach the ends of the floats.
-ORDINARY_ONLY = {"sin", "cos", "tan", "sinc", "hypot", "floor_divide", "remainder", "fmod", "logaddexp"}
-ORDINARY_ONLY |= {"exprel", "x % 49", "x // 49", "round", "interp", "polyval", "x**-3", "x**1.5"}
-ROUNDING = {"exp2": 2e-13, "erfc": 2e-13, "power": 5e-14, "float_power": 5e-14, "x**(1/3)": 5e-14}
+ORDINARY_ONLY = {"sin", "cos", "tan", "sinc", "floor_divide", "fmod", "logaddexp"}
+ORDINARY_ONLY |= {"exprel", "x // 49", "round", "polyval", "x**-3"}
+ROUNDING = {"erfc": 2e-13}
 # A difference of nearly equal numbers is accurate in absolute terms only.
-FLOOR = dict.fromkeys(["logit", "sinc", "interp", "polyval", "logaddexp"], 1e-15)
-FLOOR |= dict.fromkeys(["remainder", "fmod", "x % 49"], 1e-12)
+FLOOR = dict.fromkeys(["logit", "sinc", "logaddexp"], 1e-15)
 
 
 def plain(name):
@@ -26,12 +27,15 @@ def plain(name):
     return lambda x, y: function(*(x, y)[: getattr(function, "nin", 1)])
 
 
-CASES = {name: plain(name) for name in UFUNCS if name not in ONLY_FOR_CONDITIONS} | {
+CASES = {name: plain(name) for name in UFUNCS if name not in ONLY_FOR_CONDITIONS | NOT_IN_NUMPY} | {
     "where": lambda x, y: np.where(x > y, np.sqrt(x - y), y),
     "clip": lambda x, y: np.clip(x, -1, y),
     "clip method": lambda x, y: x.clip(max=2),
     "select": lambda x, y: np.select([x < 0, x < 2], [y, -y], 7),
     "interp": lambda x, y: np.interp(x, [-1, 0, 2], [3, 1, 4]),
+    "long interp": lambda x, y: np.interp(x, POINTS, np.cos(POINTS)),
+    "interp with ends": lambda x, y: np.interp(x, np.arange(9), np.arange(9) ** 2, left=-5, right=7),
+    "periodic interp": lambda x, y: np.interp(x, [5, 0, 1, 2.5, 3], [1, 2, 4, 8, 0], period=6),
     "polyval": lambda x, y: np.polyval([2, 0, 1], x),
     "round": lambda x, y: np.round(x, 1),
     "astype": lambda x, y: (x > y).astype(float),
@@ -73,7 +77,7 @@ def test_compiled_function_agrees_with_numpy(table, name):
     kept = ~np.isin(pairs, EXTREME if name in ORDINARY_ONLY else []).any(axis=0)
     with np.errstate(all="ignore"):
         expected = 1.0 * CASES[name](*pairs[:, kept])
-    tolerance = {"rtol": ROUNDING.get(name, 4e-15), "atol": FLOOR.get(name, 1e-307)}
+    tolerance = {"rtol": ROUNDING.get(name, 1e-15), "atol": FLOOR.get(name, 1e-307)}
     np.testing.assert_allclose(results[name][kept], expected, **tolerance)
 
 

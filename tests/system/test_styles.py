@@ -55,7 +55,7 @@ def test_style_gives_the_oscillator(style):
     assert gd.Network(gd.model(STYLES[style])).rhs(0, [3, 5]).tolist() == [5, -6]
 
 
-def test_names_that_mean_something_to_sympy_or_the_engine_are_plain_variables():
+def test_names_that_mean_something_to_the_engine_are_plain_variables():
     model = gd.model(lambda gamma, θ, *, self=1.0, weight=2.0: (self * θ, -weight * gamma))
     assert gd.Network(model(self=4)).rhs(0, [3, 5]).tolist() == [20, -6]
 

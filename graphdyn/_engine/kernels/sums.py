@@ -1,17 +1,23 @@
 """Summing a value over the edges into each node: all that a split coupling needs from a graph."""
 
+import math
+
 from .lanes import (
     WIDTH,
     Numbers,
     Vector,
     Vectors,
+    absolute,
+    any_lane,
     flat,
     fma,
     from_bits,
     inlined,
+    invert,
     lane_of,
     load_from,
     prefetch,
+    rarely,
     splat,
     spread_top_bit,
     store_from,
@@ -22,6 +28,7 @@ from .lanes import (
 
 GROUP = 4
 LOOK_AHEAD = 128  # arcs
+_SWAMPING = 1 + 2.0**-8
 
 
 @inlined
@@ -130,27 +137,50 @@ def sum_fixed(
 def sum_all_but(
     sums: Vectors, values: Vectors, members: Numbers, starts: Numbers, absent: Numbers, size: int
 ) -> None:
-    """Sum over all other members but those `absent`, which are sorted by target."""
-    everyone = zero(sums)
+    """Sum over all other members but those `absent`, which are sorted by target and then by row.
+
+    That is the total less a few terms, unless those are nearly all of it and would swamp the rest.
+    """
+    everyone = size_of_all = zero(sums)
     for row in range(size):
         everyone += values[members[row]]
+        size_of_all += absolute(values[members[row]])
     for row in range(size):
-        total = everyone - values[members[row]]
+        total, left_out = everyone - values[members[row]], absolute(values[members[row]])
         for pair in range(starts[row], starts[row + 1]):
             total -= values[absent[pair]]
+            left_out += absolute(values[absent[pair]])
+        swamped = (left_out * _SWAMPING > size_of_all) | invert(left_out < math.inf)
+        if rarely(any_lane(swamped)):
+            total = where(swamped, _sum_directly(values, members, starts, absent, size, row, swamped), total)
         sums[members[row]] = total
+
+
+@inlined
+def _sum_directly(
+    values: Vectors,
+    members: Numbers,
+    starts: Numbers,
+    absent: Numbers,
+    size: int,
+    target: int,
+    wanted: Vector,
+) -> Vector:
+    total, pair = zero(values), starts[target]
+    for row in range(size):
+        if pair < starts[target + 1] and absent[pair] == members[row]:
+            pair += 1
+        elif row != target:
+            total = where(absolute(total) < math.inf, total + values[members[row]], total)
+            if not any_lane(wanted & (absolute(total) < math.inf)):  # else a blow-up would cost N**2
+                break
+    return total
 
 
 def scale_sums(sums: Vectors, gains: Numbers, nodes: int) -> None:
     """Apply an unlisted graph's weights, which depend on the target alone."""
     for node in range(nodes):
         sums[node] *= gains[node]
-
-
-def scale_by_run(sums: Vectors, factor: Vectors, blocks: int) -> None:
-    """Multiply sums by a constant of each run. A 0 stays 0, since the next run may not write it anew."""
-    for i in range(blocks):
-        sums[i] = where(sums[i] == 0.0, 0.0, sums[i] * factor[0])
 
 
 def sum_listed(

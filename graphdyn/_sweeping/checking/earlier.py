@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from ..._errors import TraceError
+from ..._expressions.evaluation import evaluator
 from ..._running.options import DEFAULTS
 from ..._storing.tapes import Tape
 from ..._system.equations import TIME, Equations, at_source, trace
-from ..._system.functions import evaluator
 from ..._system.noise import Noise
 from ..._system.system import System
 from ..fingerprints import Fingerprinter, fingerprint

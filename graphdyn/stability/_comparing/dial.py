@@ -11,8 +11,8 @@ import topologies as tp
 from ... import _checks, couplings
 from ..._engine.starts import draw_starts
 from ..._errors import InputError
+from ..._expressions.evaluation import evaluator
 from ..._running.network import Network
-from ..._system.functions import evaluator
 from ..._system.layers import Fixed
 from ..._system.parts import Coupling, Model
 from ...models import chua_circuit
