@@ -15,7 +15,10 @@ _CODE = {
     "chain": "where(({0} == 0.0) | ({1} == 0.0), 0.0, {0} * {1})",
     **{name: f"as_number({{0}} {sign} {{1}})" for name, sign in _SIGNS.items()},
     **{name: f"lanes.{name}({{0}})" for name in ("absolute", "floor", "rint", "sqrt")},
-    **{name: f"tables.{name}({{0}}, {{1}})" for name in ("interp", "interp_slope")},
+    **{
+        name: f"tables.{name}({{0}}, {{1}})"
+        for name in ("interp", "interp_slope", "corner_below", "corner_above")
+    },
 }
 
 
@@ -40,7 +43,7 @@ class Writer:
 
     def _assigned(self, node: Expr, code: str) -> str:
         lines, prefix = (
-            (self.once, "w") if node.symbols and node.symbols <= self._uniform else (self.lines, "v")
+            (self.once, "w") if self._uniform and node.symbols <= self._uniform else (self.lines, "v")
         )
         lines.append(f"{prefix}{len(lines)} = {code}")
         return f"{prefix}{len(lines) - 1}"

@@ -31,7 +31,7 @@ def working_bytes(problem: Problem) -> int:
     """Return about the most memory that one lane needs, samples aside."""
     plan = problem.plan
     per_node = 2 * len(plan.fields) + sum(2 * len(layer.sums) + 1 for layer in plan.layers)
-    return 8 * (12 * sum(problem.counts) + per_node * problem.nodes) + sum(map(list_bytes, problem.wirings))
+    return 8 * (16 * sum(problem.counts) + per_node * problem.nodes) + sum(map(list_bytes, problem.wirings))
 
 
 class Batch:
@@ -83,6 +83,7 @@ class Batch:
                 outline,
                 *shared,
                 schedule.method,
+                schedule.atols,
                 self._controlled,
                 lanes,
                 alike,
@@ -93,7 +94,9 @@ class Batch:
         if stepper is None or not stepper.field.load_graphs(problems):
             own = {k: OwnGraphs(problems, k) for k in differing}
             field = Field(problem, lanes, capacities, own, choose_gathering(problem, lanes, own, alike))
-            stepper = Stepper(field, METHODS[schedule.method], self._controlled, threads)
+            stepper = Stepper(
+                field, METHODS[schedule.method], self._controlled, threads, dict(schedule.atols)
+            )
         self._stepper = stepper
         field = stepper.field
         if field.history:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .cache import compiled
+from .kernels import programs
 from .kernels.lanes import WIDTH
 
 GRAIN = 256  # nodes; a large run is cut into tiles of whole grains
@@ -131,6 +132,10 @@ class Program:
         self._calls = list(calls)
         words = itertools.chain.from_iterable(call.words for call in self._calls)
         self.words: np.ndarray = np.array([*words, 0], np.int64)
+
+    def callable(self) -> Callable[[], None]:
+        """Return a Python function that runs this program."""
+        return Call(programs.run, self).callable()
 
     def copies(self, count: int) -> np.ndarray:
         """Return a copy of the words in each row. They are valid for as long as the program is kept."""

@@ -44,6 +44,7 @@ class Field:
         gathering: Gathering | None = None,
     ) -> None:
         self.problem, self._own, self._gathering = problem, own, gathering
+        self._gathered = gathering.position if gathering else None
         self.lanes, plan, system = lanes, problem.plan, problem.system
         self.memory = memory = Memory(problem, lanes, gathering.margin if gathering else 0)
         self.blocks, self.size, self.segments = memory.blocks, memory.size, memory.segments
@@ -89,7 +90,7 @@ class Field:
     @property
     def work(self) -> int:
         """About how many operations a stage takes. An edge counts for several, unless a stencil has it."""
-        problem, gathered = self.problem, self._gathering.position if self._gathering else None
+        problem, gathered = self.problem, self._gathered
         work = problem.plan.operations * problem.nodes + sum(problem.counts)
         for k, wiring in enumerate(problem.wirings):
             if wiring.listed or wiring.switches:
@@ -108,15 +109,14 @@ class Field:
         """
         plan, step, calls = self.problem.plan, self.control[c.H :], []
         turn = turn if self._feature_sets[0] else 0
-        self.buffers |= {symbol: state[first:] for symbol, first in self._link_firsts.items()}
         self.buffers |= self._feature_sets[turn % 2]
         # The state holds one copy of the equations' variables, or one for each tangent vector.
         for first in range(0, self.rows * self.blocks, len(plan.variables) * self.blocks):
-            rows = [first + k * self.blocks for k in range(len(plan.variables))]
-            self.buffers |= {symbol: state[row:] for symbol, row in zip(plan.variables, rows, strict=True)}
+            self._bind(state, first)
             key = id(state), first, turn % 2, turn > 0
             if key not in self._inputs:
-                self._inputs[key] = self._input_calls(state, has_features=turn > 0)
+                has_features = turn > 0 or self._features is Features.AFRESH
+                self._inputs[key] = self._input_calls(state, has_features, self._gathered)
             calls += self._inputs[key]
             # Links go first: the nodes' kernel overwrites the state that they read.
             for link, layer, edges in self._by_layer():
@@ -131,7 +131,9 @@ class Field:
     def _slope_call(self, outputs: list[np.ndarray], form: Form, *stage: Any) -> Call:
         step, gathering = self.control[c.H :], self._gathering
         if gathering is None:
-            return self._node_call(self.problem.plan.slopes, outputs, form, step, *stage)
+            kernel = self.problem.plan.slopes
+            inputs = [self.buffers[x] for x in kernel.inputs]
+            return Call(kernel.source(form), self._nodes, self.blocks, step, *stage, *inputs, *outputs)
         kernel, shared = gathering.kernel, gathering.shared
         inputs = [self.buffers[x].ravel() if x in shared else self.buffers[x] for x in kernel.inputs]
         loop = self._nodes._replace(reach=gathering.reach, ends_stage=True, block=gathering.block)
@@ -141,15 +143,27 @@ class Field:
     def _by_layer(self) -> Iterator[tuple[Link, LayerPlan, Edges]]:
         return zip(self.problem.system.equations.links, self.problem.plan.layers, self.layers, strict=True)
 
-    def _input_calls(self, state: np.ndarray, has_features: bool) -> list[Call]:
+    def input_calls(self, state: np.ndarray) -> list[Call]:
+        """Return the calls that leave all features, pasts and totals at a state in `buffers`."""
+        self._bind(state, 0)
+        return self._input_calls(state, has_features=False, gathered=None)
+
+    def _bind(self, state: np.ndarray, first: int) -> None:
+        """Point `buffers` at the links' variables in a state, and at the nodes' from a block on."""
+        self.buffers |= {symbol: state[at:] for symbol, at in self._link_firsts.items()}
+        self.buffers |= {
+            x: state[first + k * self.blocks :] for k, x in enumerate(self.problem.plan.variables)
+        }
+
+    def _input_calls(self, state: np.ndarray, has_features: bool, gathered: int | None) -> list[Call]:
         """Return the calls that find every node's inputs from the variables in `buffers`."""
-        features, gathering, calls = self.problem.plan.features, self._gathering, self._recall_calls(state)
-        if features and not has_features and self._features is not Features.AFRESH:
-            calls.append(self._node_call(features, [self.buffers[symbol] for symbol in features.outputs]))
+        features, calls = self.problem.plan.features, self._recall_calls(state)
+        if features and not has_features:
+            calls.append(self.node_call(features, self.buffers))
         for position, (link, layer, edges) in enumerate(self._by_layer()):
             if layer.kernel and not link.variables:
                 calls += edges.kernel_calls(layer.kernel, self.buffers)
-            if not gathering or position != gathering.position:
+            if position != gathered:
                 calls += self._sum_calls(edges, [each for each in layer.sums if each.varies])
         return calls
 
@@ -183,8 +197,11 @@ class Field:
         """Return the rows of `control` that belong to a layer which switches or has a delay."""
         return self.control[self.problem.clock_rows[position] :]
 
-    def _node_call(
-        self, kernel: Generated, outputs: list[np.ndarray], form: Form | None = None, *stage: Any
-    ) -> Call:
-        inputs = (self.buffers[symbol] for symbol in kernel.inputs)
-        return Call(kernel.source(form), self._nodes, self.blocks, *stage, *inputs, *outputs)
+    def node_call(self, kernel: Generated, buffers: Mapping[Symbol, np.ndarray]) -> Call:
+        """Return the call of a kernel over the nodes that takes no stage."""
+        return Call(
+            kernel.source(None),
+            self._nodes,
+            self.blocks,
+            *(buffers[x] for x in kernel.inputs + kernel.outputs),
+        )

@@ -61,6 +61,9 @@ class LayerPlan:
     sums: tuple[Sum, ...] = ()
     edge_factor: Expr = ONE
     kernel: Generated | None = None
+    formulas: tuple[tuple[Symbol, Expr], ...] = ()  # the kernel's, for each total and link variable
+    data: frozenset[Symbol] = frozenset()  # what they read for each edge, the same in all runs
+    own: frozenset[Symbol] = frozenset()  # and what is laid out like the list of arcs
     past: tuple[tuple[Symbol, int], ...] = ()  # each delayed value, with its variable's row
     in_full: bool = False  # whether the kernel visits every arc, on or off
     both_ways: bool = False  # whether it does an arc and its reverse at once
@@ -77,7 +80,7 @@ class Plan:
     feature_formulas: dict[Symbol, Expr]
     layers: tuple[LayerPlan, ...]
     slope_formulas: dict[Symbol, Expr]
-    events: tuple[Generated, ...]
+    event_formulas: tuple[Expr, ...]
     tables: frozenset[Symbol]
     shared_functions: frozenset[str]  # see `constants`
 
@@ -85,6 +88,22 @@ class Plan:
     def uniform(self) -> set[Symbol]:
         """The symbols that are the same at all nodes."""
         return {TIME, *self.scalars, *self.tables}
+
+    @property
+    def constants(self) -> set[Symbol]:
+        """The symbols that stay the same at a node throughout a run."""
+        return {*self.scalars, *self.fields, *self.tables}
+
+    @property
+    def formulas(self) -> list[Expr]:
+        """All that a right-hand side evaluates."""
+        on_edges = (formula for layer in self.layers for _, formula in layer.formulas)
+        return [*self.feature_formulas.values(), *on_edges, *self.slope_formulas.values()]
+
+    @cached_property
+    def events(self) -> list[Generated]:
+        """The kernel of each event's function."""
+        return [node_kernel({Symbol("value"): formula}, self.uniform) for formula in self.event_formulas]
 
     @cached_property
     def operations(self) -> int:
@@ -182,10 +201,16 @@ class _Planner:
             x: self.hoist(substitute(slope, waves)) for x, slope in zip(link.variables, changes, strict=True)
         }
         both_ways = not (own or past or traits.switches or traits.directed)
-        kernel = edge_kernel(
-            formulas, slopes, self.uniform(), {WEIGHT, *self.per_arc}, {GATE, *own}, both_ways
+        data, by_arc = frozenset({WEIGHT, *self.per_arc}), frozenset({GATE, *own})
+        return LayerPlan(
+            kernel=edge_kernel(formulas, slopes, self.uniform(), data, by_arc, both_ways),
+            formulas=(*formulas.items(), *slopes.items()),
+            data=data,
+            own=by_arc,
+            past=(*past.items(),),
+            in_full=bool(own),
+            both_ways=both_ways,
         )
-        return LayerPlan(kernel=kernel, past=(*past.items(),), in_full=bool(own), both_ways=both_ways)
 
     def splitter(self, at_ends: Set[Symbol], on_edges: Set[Symbol]) -> Splitter:
         own = {*self.equations.variables, *self.per_node}
@@ -271,7 +296,7 @@ def make_plan(
     literals = {*filter(is_literal, symbols_in(expressions))}
     planner = _Planner(equations, literals, arrays, noises)
     layers = tuple(planner.layer(k, link, traits[k]) for k, link in enumerate(equations.links))
-    watched = [{Symbol("value"): planner.hoist(expression)} for expression in events]
+    watched = tuple(map(planner.hoist, events))
     features = {symbol: planner.hoist(expression) for expression, symbol in planner.features.items()}
     slopes = planner.slopes()
     return Plan(
@@ -284,7 +309,7 @@ def make_plan(
         feature_formulas=features,
         layers=layers,
         slope_formulas=slopes,
-        events=tuple(node_kernel(formula, planner.uniform()) for formula in watched),
+        event_formulas=watched,
         tables=planner.tables,
         shared_functions=_shared_functions(expressions, planner.constant),
     )

@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import math
 import operator
 from collections.abc import Callable, Hashable, Set
 from functools import cached_property
@@ -13,7 +12,8 @@ import numpy as np
 from topologies._checks import MAX_EDGES
 
 from .._errors import InputError
-from .._expressions.expression import ZERO, Expr, Symbol, by_name, symbols_in
+from .._expressions.expression import ZERO, Expr, Symbol, by_name, find, symbols_in
+from .._system.equations import on_node
 from .._system.layers import Blinking, Layer
 from .._system.system import System
 from .._system.timed_layers import Listing, Markov
@@ -22,6 +22,7 @@ from .kernels import control as c
 from .layout import Layout, lay_out
 from .literals import is_table, lift_literals
 from .plan import Traits, make_plan
+from .tables import lay_out_table
 from .wiring import Wiring, wire
 
 _MOST_NODES_FOR_OWN_GRAPHS = 512  # a larger network fills the lanes just as well on its own
@@ -81,9 +82,9 @@ class Problem:
         self.noises = {symbols[name]: is_common for name, is_common in system.model.noises}
         traits = tuple(_traits(wiring, delays.get(k)) for k, wiring in enumerate(self.wirings))
         events = tuple(watch.expression for watch in system.watches)
-        lifted, events, self._literals = lift_literals(equations, events)
-        self.plan = make_plan(lifted, arrays, traits, tuple(self.noises), events)
-        self.tables = {x: np.frombuffer(data) for x, data in self._literals.items() if is_table(x)}
+        self.equations, events, self._literals = lift_literals(equations, events)
+        self.plan = make_plan(self.equations, arrays, traits, tuple(self.noises), events)
+        self.tables = {x: lay_out_table(data) for x, data in self._literals.items() if is_table(x)}
         for layer, wiring, planned in zip(system.layers, self.wirings, self.plan.layers, strict=True):
             if planned.kernel and not (wiring.listed or wiring.switches) and wiring.edges > MAX_EDGES:
                 raise InputError(
@@ -155,6 +156,12 @@ class Problem:
         """Return the parameters behind constants that are not finite, as after a division by zero."""
         expressions = [*self.plan.scalars.values(), *self.plan.fields.values()]
         expressions += [layer.edge_factor for layer in self.plan.layers]
+        divisors = {
+            on_node(x) for each in find(self.plan.formulas, "divide") if isinstance(x := each.args[1], Symbol)
+        }
+        expressions += [
+            1 / x for name, x in (self.plan.scalars | self.plan.fields).items() if name in divisors
+        ]
         system = self.system
         with np.errstate(all="ignore"):
             singular = [
@@ -191,20 +198,6 @@ class Problem:
     def is_large(self) -> bool:
         """Whether a single run of it goes tile by tile, on all cores."""
         return sum(self.counts) >= _LEAST_LARGE
-
-    @cached_property
-    def size_limits(self) -> np.ndarray:
-        """For each variable in turn, the least and the largest size to which rtol is applied.
-
-        An unwrapped angle grows, and its tolerance must not. A perturbation has length 1, however
-        small one of its components.
-        """
-        model, tangents = self.system.model, self.system.tangents
-        limits = np.array([(0, math.pi if name in model.angles else math.inf) for name in model.variables])
-        if tangents:
-            least = limits.reshape(tangents.copies, -1, 2)[:, tangents.base :, 0]
-            least[:] = (self.nodes * tangents.base) ** -0.5
-        return np.concatenate([limits.ravel(), [0, math.inf] * len(self.system.link_rows)])
 
     @cached_property
     def structure(self) -> Structure:

@@ -25,6 +25,7 @@ class Schedule:
     max_step: float | None = None
     events_from: float = 0.0
     stopped_at: float | None = None  # by an event, which is then the last sample
+    atols: tuple[tuple[str, float], ...] = ()  # of the variables that have their own
 
     @property
     def spacing(self) -> float:
@@ -42,6 +43,7 @@ class Schedule:
         """The control column with which a run starts."""
         rows = np.zeros(c.ROWS)
         rows[c.T] = rows[c.STAGE_TIME] = rows[c.MARK] = self.t_start
+        rows[c.BEFORE] = np.inf
         rows[c.FIRST_SAMPLE] = rows[c.NEXT_SAMPLE] = self.first_sample
         rows[c.T_END], rows[c.SPACING], rows[c.SAMPLES] = self.t_end, self.spacing, self.samples
         rows[c.DT], rows[c.RTOL], rows[c.ATOL] = (

@@ -40,7 +40,8 @@ class Stages:
         self.interpolant: tuple[Any, ...] = *stored, *self.dense, method.is_chain
 
     @cached_property
-    def _zeros(self) -> np.ndarray:
+    def zeros(self) -> np.ndarray:
+        """A state of zeros."""
         return vectors(self._field.size)
 
     def calls(self, *, with_error: bool = False) -> list[Call]:
@@ -49,10 +50,10 @@ class Stages:
         calls = self._step(self._states(field.state, self.now))
         if method.last_is_first:
             assert method.error is not None
-            stage = self._summed(self.scratch, self._zeros, method.error[:-1], method.error[-1])
+            stage = self._summed(self.scratch, self.zeros, method.error[:-1], method.error[-1])
             calls += field.slope_calls(self.now, self.slopes[-1], stage, turn=len(method.stages) - 1)
         elif with_error and method.error:
-            calls.append(self._combine(self._summed(self.scratch, self._zeros, method.error)))
+            calls.append(self._combine(self._summed(self.scratch, self.zeros, method.error)))
         return calls
 
     def in_place(self, count: int) -> list[Call]:
@@ -95,7 +96,7 @@ class Stages:
         """Return the calls that find a reused first slope, which a switch outdates and a new run lacks."""
         if not self._method.last_is_first:
             return []
-        stage = self._summed(self.scratch, self._zeros, [], 0)
+        stage = self._summed(self.scratch, self.zeros, [], 0)
         return self._field.slope_calls(self._field.state, self.slopes[0], stage)
 
     def interpolation(self) -> tuple[Call, np.ndarray]:
@@ -105,6 +106,13 @@ class Stages:
         if not self._method.is_chain:
             return self._combine(stage), weights
         return Call(stepping.blend, range(self._field.size // stepping.UNROLL), *stage.arguments(0)), weights
+
+    def halfway(self) -> Call:
+        """Return the call that writes the state in the middle of the step to `scratch`."""
+        call, weights = self.interpolation()
+        coefficients, terms, degree = self.dense
+        weights[:] = (coefficients.reshape(terms, degree) @ 0.5 ** np.arange(1, degree + 1))[:, None]
+        return call
 
     def _chained(self, k: int, ahead: np.ndarray, base: np.ndarray) -> Stage:
         *earlier, along = (row[-1] for row in self._rows[: k + 1])

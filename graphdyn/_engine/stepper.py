@@ -1,10 +1,11 @@
 """A method's table laid out as the programs that the main loop runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 
 import numpy as np
 
+from .bridges import bridge_calls
 from .calls import Call, Program, vectors
 from .field import Field
 from .kernels import judging, programs, stepping, traffic
@@ -13,6 +14,9 @@ from .kernels.lanes import WIDTH
 from .kernels.tangents import orthonormalise
 from .methods import Method
 from .stages import Stages
+from .step_control.gate_calls import gate_calls
+from .step_control.time_switches import time_switch_calls
+from .step_control.tolerances import Tolerances
 from .team import Team
 from .watching import Watcher
 
@@ -27,7 +31,9 @@ class Stepper:
     A step leads from the field's `state` to `now`, which is copied back if the step is accepted.
     """
 
-    def __init__(self, field: Field, method: Method, controlled: bool, threads: int) -> None:
+    def __init__(
+        self, field: Field, method: Method, controlled: bool, threads: int, atols: Mapping[str, float]
+    ) -> None:
         self.field, self._method, self._stages = field, method, Stages(field, method)
         self.desk = np.zeros(traffic.DESK_SIZE, np.int64)
         self.remaining = np.zeros(1, np.int64)  # steps in this slice; a kernel that needs Python sets it to 0
@@ -40,14 +46,21 @@ class Stepper:
             Watcher(field, self.remaining, stages.now, *stages.interpolant) if problem.plan.events else None
         )
         between, weights = stages.interpolation()
-        self._between = stages.scratch, self._program([between]), weights, *stages.dense
+        self._between = (
+            stages.scratch,
+            self._program([between, *bridge_calls(field, stages.scratch)]),
+            weights,
+            *stages.dense,
+        )
 
-        step = self._controlled_step() if controlled else self._fixed_step()
+        tolerances = Tolerances(field, atols) if controlled else None
+        step = self._controlled_step(tolerances) if tolerances else self._fixed_step()
         delays = problem.system.delays if controlled else {}
         kinks = [
             Call(stop_at_kinks, field.control, field.clock(k)) for k, x in delays.items() if np.ndim(x) == 0
         ]
-        ways = [self._refill()], field.on_load, field.on_switch + kinks + stages.renewal()
+        on_switch = field.on_switch + kinks + time_switch_calls(field, controlled) + stages.renewal()
+        ways = [self._refill()], field.on_load + (tolerances.on_load if tolerances else []), on_switch
         self._advance = Call(
             programs.advance, field.control, self.remaining, *map(self._program, ways), step
         ).callable()
@@ -80,21 +93,22 @@ class Stepper:
     def _program(self, calls: Sequence[Call]) -> Program:
         return Program(self._team.shared(calls) if self._team else calls)
 
-    def _controlled_step(self) -> Program:
+    def _controlled_step(self, tolerances: Tolerances) -> Program:
         field, stages, problem = self.field, self._stages, self.field.problem
-        control, chunks = field.control, -(-field.size // judging.CHUNK)
-        partials, states = vectors(3 * chunks), (field.state, stages.now, stages.scratch)
-        layout = problem.size_limits, field.segments.ravel(), len(problem.counts), field.lanes
+        control, gates = field.control, gate_calls(field, field.state, stages.scratch, stages.now)
         return self._program(
             [
                 Call(stepping.plan_controlled_step, control),
                 *stages.calls(with_error=True),
                 *self._padding(stages.now, True),
                 *self._padding(stages.scratch, False),
-                Call(judging.measure_errors, range(chunks), control, partials, *states, *layout),
-                Call(judging.accept_if_accurate, control, partials, chunks, sum(problem.counts), field.lanes),
+                *tolerances.judging(
+                    stages.now, stages.scratch, stages.slopes[0], stages.zeros, self._program
+                ),
+                *([stages.halfway(), *gates] if gates else []),
                 *self._looking_back(),
                 Call(judging.adapt_step, control, self._method.order, problem.system.equations.is_smooth),
+                *tolerances.on_accept,
                 *self._keeping(),
                 *self._moving_on(),
                 Call(judging.watch_progress, control),

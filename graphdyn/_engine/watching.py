@@ -34,10 +34,6 @@ class Watcher:
                 self._evaluation(kernel, field.blocks, field.control[c.T :], state, per_node, values),
                 self._evaluation(kernel, field.blocks, field.control[c.T_NEXT :], now, per_node, after),
             ]
-            if watch.paces:  # it may reject the step, so it comes before anything is logged
-                pace = Call(events.pace, field.control, watched, values, field.blocks, field.lanes)
-                self.calls[:0] = [*ends, pace]
-                continue
             scratch = vectors(2 + field.rows + constants)
             probe = self._evaluation(kernel, 1, scratch[1:], scratch[2:], scratch[2 + field.rows :], scratch)
             locate = Call(

@@ -39,19 +39,23 @@ def _as_number(comparison: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def pack_table(points: np.ndarray, values: np.ndarray) -> bytes:
-    """Lay out a table: its length, then the points, the values and the slope after each point."""
-    slopes = np.append(np.diff(values) / np.diff(points), 0)
-    return np.concatenate([[len(points)], points, values, slopes]).astype("<f8").tobytes()
+    """Return the data of a table."""
+    return np.array([points, values], "<f8").tobytes()
 
 
 def unpack_table(data: bytes) -> np.ndarray:
-    """Return a table's points, values and slopes as three rows."""
-    return np.frombuffer(data, "<f8")[1:].reshape(3, -1)
+    """Return a table's points and values as two rows."""
+    return np.frombuffer(data, "<f8").reshape(2, -1)
+
+
+def table_slopes(points: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return the slope before the first point, and after each."""
+    return np.pad(np.diff(values) / np.diff(points), 1)
 
 
 def _interp_slope(x: Any, data: bytes) -> Any:
-    points, _, slopes = unpack_table(data)
-    return slopes[np.searchsorted(points, x, "right") - 1]
+    points, values = unpack_table(data)
+    return table_slopes(points, values)[np.searchsorted(points, x, "right")]
 
 
 def _power_partials(result: Expr, x: Expr, y: Expr) -> tuple[Expr, Expr]:
@@ -80,7 +84,7 @@ interp_slope = _define("interp_slope", None, _interp_slope)
 interp = _define(
     "interp",
     lambda _, x, data: (interp_slope(x, data), ZERO),
-    lambda x, data: np.interp(x, *unpack_table(data)[:2]),
+    lambda x, data: np.interp(x, *unpack_table(data)),
 )
 
 sqrt = _define("sqrt", lambda root, x: 0.5 / root)

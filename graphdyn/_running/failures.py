@@ -6,6 +6,11 @@ from dataclasses import replace
 from .._engine.kernels import control as c
 from .._engine.kernels.judging import MOST_STEPS
 from .._errors import IntegrationError
+from .._expressions.expression import find, nodes, symbols_in
+from .._expressions.operations import whole_exponent
+from .._expressions.properties import is_singular_step
+from .._system.equations import at_source
+from .._system.system import System
 from .launch import Launch
 from .options import Job
 from .run import Run
@@ -28,6 +33,27 @@ def _blows_up_at_end(job: Job, run: Run, end: list[float]) -> bool:
     return batch.settings[0, c.STATUS] == c.STALLED and math.isfinite(batch.settings[0, c.ERROR])
 
 
+def _singularities(system: System) -> list[str]:
+    """Return advice on each kind of step in the equations that can give NaN."""
+    equations = system.equations
+    moving = symbols_in(equations.expressions) - {*system.values, *map(at_source, system.values)}
+    steps = [x for x in nodes(equations.expressions) if is_singular_step(x, moving)]
+    divisors = [x.args[1] for x in steps if x.operation == "divide"]
+    advice = []
+    if any(x.operation in ("sqrt", "power", "log", "log2", "log10") and not whole_exponent(x) for x in steps):
+        advice.append(
+            "It may take a root or logarithm of a negative number: if a step can overshoot 0, "
+            "write np.sqrt(np.maximum(x, 0))."
+        )
+    if any(x.operation in ("subtract", "expm1") and find([x], "exp", "expm1") for x in divisors):
+        advice.append(
+            "A rate such as a / (1 - np.exp(-a)) is 0/0 at a = 0: write 1 / scipy.special.exprel(-a) for it."
+        )
+    elif divisors:
+        advice.append("It may divide by zero, or 0/0.")
+    return advice
+
+
 def failure(job: Job, run: Run, end: list[float]) -> IntegrationError | None:
     """Explain why a run that has ended is no result. `end` is its last control column."""
     status, t = end[c.STATUS], end[c.T]
@@ -44,15 +70,16 @@ def failure(job: Job, run: Run, end: list[float]) -> IntegrationError | None:
             f"The values of {', '.join(names)} make a constant infinite or NaN, as by a division by zero."
         )
     elif status == c.NOT_FINITE:
-        advice = (
-            "Either the solution blows up or dt is too large: lower dt, or leave it out for error control."
-        )
+        fix = "lower dt" if job.network.node.noises else "lower dt, or leave it out for error control"
+        suspects = _singularities(job.network._system)
+        advice = f"{'Otherwise' if suspects else 'Either'} the solution blows up or dt is too large: {fix}."
+        advice = " ".join([*suspects, advice])
     elif math.isfinite(end[c.ERROR]):
         advice = (
             "The solution blows up there, or jumps too sharply for rtol and atol. Check the signs and x0."
         )
     else:
-        advice = (
-            "The derivatives become infinite or NaN there, as at a root or logarithm of a negative number."
+        advice = " ".join(
+            ["The derivatives become infinite or NaN there.", *_singularities(job.network._system)]
         )
     return IntegrationError(f"The run diverged at t = {t:.6g}. {advice}")

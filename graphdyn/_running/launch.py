@@ -90,7 +90,7 @@ class Launch:
             entries[:, 1] <= times[-1]
         )
         run._events = entries[wanted]
-        run._event_names = tuple(x.name for x in self._jobs[k].network._system.watches if not x.paces)
+        run._event_names = tuple(x.name for x in self._jobs[k].network._system.watches)
 
 
 def first_samples(run: Run, count: int) -> Run:

@@ -126,8 +126,8 @@ class Network:
         noisy._noise = processes
         return noisy
 
-    def _watching(self, events: Any, is_controlled: bool) -> "Network":
-        watched = from_system(with_events(self._system, events, is_controlled))
+    def _watching(self, events: Any) -> "Network":
+        watched = from_system(with_events(self._system, events))
         watched._unwatched = self
         return watched
 

@@ -73,7 +73,7 @@ def make_job(network: Network, options: Mapping[str, Any], point: Mapping[str, A
     if options["noise"] is not None or (isinstance(x0, Run) and x0.network.node.noises):
         network, options = _noisy(network, options)
     if options["events"] is not None:
-        network = network._watching(options["events"], is_controlled=options["dt"] is None)
+        network = network._watching(options["events"])
     system, history = network._system, options["history"]
     schedule = _schedule(network, t_start, options)
     if history is not None and (isinstance(x0, Run) or not system.delays):
@@ -143,6 +143,18 @@ def check_meets_contacts(job: Job, x0: Any) -> None:
             layer.check_meets(job.schedule.t_start, job.schedule.t_end)
 
 
+def _absolute_tolerances(network: Network, atol: Any) -> tuple[float, tuple[tuple[str, float], ...]]:
+    """Return the atol of all other variables, and those of the variables that have their own."""
+    if not isinstance(atol, Mapping):
+        return _checks.number("atol", atol), ()
+    names = [*network.variables, *(name for _, name in network._system.link_rows)]
+    own = {name: value for name, value in atol.items() if name is not ...}
+    for name in own:
+        _checks.known(name, names, f"a variable of {network.node.name} or of a link (a key of atol)")
+    checked = tuple((name, _checks.number(f"atol[{name!r}]", value)) for name, value in own.items())
+    return _checks.number("atol[...]", atol.get(..., DEFAULTS["atol"])), checked
+
+
 def _schedule(network: Network, t_start: float, options: Mapping[str, Any]) -> Schedule:
     t_end = _checks.positive("t_end", options["t_end"])
     if t_end <= t_start:
@@ -158,11 +170,15 @@ def _schedule(network: Network, t_start: float, options: Mapping[str, Any]) -> S
             f"transient must be at least 0 and below t_end = {t_end:g}, which includes it, not {transient:g}."
         )
     dt = None if options["dt"] is None else _checks.positive("dt", options["dt"])
-    rtol, atol = _checks.number("rtol", options["rtol"]), _checks.number("atol", options["atol"])
-    if not _LEAST_RTOL <= rtol < 1 and not (rtol == 0 and atol > 0):
+    rtol, (atol, atols) = (
+        _checks.number("rtol", options["rtol"]),
+        _absolute_tolerances(network, options["atol"]),
+    )
+    least = min([atol, *dict(atols).values()])
+    if not _LEAST_RTOL <= rtol < 1 and not (rtol == 0 and least > 0):
         raise InputError(f"rtol must be at least {_LEAST_RTOL:g} and below 1, not {rtol:g}.")
-    if atol < 0:
-        raise InputError(f"atol must be 0 or more, not {atol:g}.")
+    if least < 0:
+        raise InputError(f"atol must be 0 or more, not {least:g}.")
     max_step = None if options["max_step"] is None else _checks.positive("max_step", options["max_step"])
     if max_step and dt:
         raise InputError("max_step limits error control, which dt turns off: give only one of them.")
@@ -195,6 +211,7 @@ def _schedule(network: Network, t_start: float, options: Mapping[str, Any]) -> S
         atol,
         max_step,
         transient if system.watches else 0.0,
+        atols=atols,
     )
 
 

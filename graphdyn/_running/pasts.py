@@ -62,7 +62,7 @@ def _fitted(state_at: Callable[[float], np.ndarray], length: float, schedule: Sc
         polynomials = np.einsum("pf,kfvn->kvpn", _FIT, values[:, :POWERS])
         guesses = np.einsum("fp,kvpn->kfvn", np.vander(_CHECKS, POWERS, increasing=True), polynomials)
         size = np.maximum(size, np.abs(values).max(axis=(0, 1)))
-        tolerance = schedule.atol + max(schedule.rtol, 1e-13) * size
+        tolerance = schedule.atol * np.minimum(1e3 * size, 1) + max(schedule.rtol, 1e-13) * size
         rough = (np.abs(guesses - values[:, POWERS:]) * share > tolerance).any(axis=(1, 2, 3))
         rough &= share > 1e-12
         if len(fits) + len(begins) + rough.sum() > _MOST_PIECES:

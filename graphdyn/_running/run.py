@@ -85,7 +85,9 @@ class Run:
     @property
     def options(self) -> dict[str, Any]:
         """The ``method``, ``dt``, ``rtol`` and ``atol`` that were used."""
-        return {name: getattr(self._schedule, name) for name in ("method", "dt", "rtol", "atol")}
+        schedule = self._schedule
+        atol = dict[Any, float]([*schedule.atols, (..., schedule.atol)]) if schedule.atols else schedule.atol
+        return {"method": schedule.method, "dt": schedule.dt, "rtol": schedule.rtol, "atol": atol}
 
     def __getitem__(self, variable: str) -> pd.DataFrame:
         """Return one variable's samples, as time x label; those of a link variable are as for `links`."""

@@ -34,7 +34,7 @@ def simulate(
     dt: float | None = None,
     method: str | None = None,
     rtol: float = DEFAULTS["rtol"],
-    atol: float = DEFAULTS["atol"],
+    atol: float | Mapping[Any, float] = DEFAULTS["atol"],
     max_step: float | None = None,
     seed: int | np.random.Generator | None = None,
     stop: Callable[[Run], Any] | None = None,

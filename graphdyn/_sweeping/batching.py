@@ -23,7 +23,7 @@ Kind = tuple[Structure, Hashable]
 def _kind(job: Job) -> Kind:
     """Return what rows must share to be in one batch."""
     schedule, problem = job.schedule, job.network._problem
-    stepping = schedule.method, schedule.dt is None, schedule.samples, job.stop is None
+    stepping = schedule.method, schedule.atols, schedule.dt is None, schedule.samples, job.stop is None
     return problem.structure, (problem.system.model.start, stepping)
 
 

@@ -1,6 +1,5 @@
 """Events: moments at which a function of a node's state crosses zero."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,10 +8,8 @@ import numpy as np
 
 from .._errors import InputError
 from .._expressions import operations as op
-from .._expressions.expression import ONE, Expr, find
-from .._expressions.properties import degree
 from .data import chosen_labels, positions
-from .equations import TIME, node_expression
+from .equations import node_expression
 from .support import check_reads_no_input
 from .system import System, Watch
 
@@ -56,19 +53,11 @@ class Event:
             object.__setattr__(self, "nodes", chosen_labels(self.nodes))
 
 
-def _phases(expression: Expr, system: System) -> list[Expr]:
-    """Return the smooth arguments of the periodic functions in an expression, in radians."""
-    moving = {TIME, *system.equations.variables}
-    phases = [each.args[0] for each in find([expression], *op.WAVES)]
-    phases += [each.args[0] / (*each.args, ONE)[1] * math.tau for each in find([expression], *op.STAIRS)]
-    return [phase for phase in phases if 0 < degree(phase, moving) < math.inf]
-
-
-def with_events(system: System, events: Any, is_controlled: bool) -> System:
+def with_events(system: System, events: Any) -> System:
     """Return the system watching for an Event, a list of them, or a mapping from name to Event."""
     listing = events if isinstance(events, list | tuple) else [events]
     named = events if isinstance(events, Mapping) else dict(enumerate(listing))
-    watches, paces = [], []
+    watches = []
     for name, event in named.items():
         if not isinstance(event, Event):
             raise InputError(f"events must be a gd.Event, or a list or mapping of them, not {event!r}.")
@@ -81,6 +70,4 @@ def with_events(system: System, events: Any, is_controlled: bool) -> System:
             watched[positions("The nodes of an Event", chosen_labels(event.nodes), system.nodes)] = True
         watched &= system.having(expression.symbols)
         watches.append(Watch(name, expression, int(event.direction), bool(event.stop), watched.tobytes()))
-        # An even rotation has no error, so error control alone would stride over many turns.
-        paces += [Watch(None, x, 0, False, watched.tobytes(), True) for x in _phases(expression, system)]
-    return replace(system, watches=tuple(watches + paces * is_controlled))
+    return replace(system, watches=tuple(watches))

@@ -10,17 +10,21 @@ from functools import lru_cache
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from .. import _checks
 from .._errors import InputError
+from .._expressions import operations as op
+from .._expressions.continuity import largest_jump
 from .._expressions.derivatives import differential
 from .._expressions.expression import Expr, Symbol, find
 from .data import frozen, per_node
-from .equations import Equations, node_expression
+from .equations import TIME, Equations, node_expression
 from .support import check_reads_no_input
 from .system import System
 
 _CALCULI = ("ito", "stratonovich")
+_PROBES = 1024
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -103,10 +107,34 @@ def _noisy(
     return replace(equations, parameters=parameters, slopes=tuple(slopes.values()))
 
 
-def _has_ito_root(processes: Sequence[_Process], variables: Sequence[Symbol]) -> bool:
-    """Return whether Itô noise holds a root of the state. The drift's correction fails where that is 0."""
-    strengths = (each for _, pairs, calculus in processes if calculus == "ito" for _, each in pairs)
-    return any(root.args[0].symbols & {*variables} for root in find(strengths, "sqrt", "cbrt", "power"))
+def _jumps(strength: Expr, values: Mapping[Symbol, Any], variables: Sequence[Symbol]) -> bool:
+    """Return whether a strength jumps somewhere between random states of all sizes."""
+    if not find([strength], *op.JUMPS):
+        return False
+    rng, shape = np.random.default_rng(0), (2, len(variables), _PROBES)
+    near, far = rng.normal(size=shape) * 10 ** rng.uniform(-12, 6, _PROBES)
+    known = {x: rng.choice(np.ravel(value), _PROBES) for x, value in values.items() if x in strength.symbols}
+    known |= {TIME: 10 ** rng.uniform(-6, 6, _PROBES), **dict(zip(variables, near, strict=True))}
+    return largest_jump(strength, known, dict(zip(variables, far, strict=True))) > 0
+
+
+def _takes_euler_steps(
+    processes: Sequence[_Process], values: Mapping[Symbol, Any], variables: Sequence[Symbol], method: Any
+) -> bool:
+    """Return whether the method is Euler's. No correction of the drift holds at a jump, or at a root's 0."""
+    by_euler = method == "euler"
+    for _, strengths, calculus in processes:
+        for _, strength in strengths:
+            jumps = calculus is not None and _jumps(strength, values, variables)
+            if jumps and (calculus == "stratonovich" or method not in (None, "euler")):
+                raise InputError(
+                    "A noise strength that jumps with the state needs calculus='ito' and method='euler'. "
+                    "Otherwise smooth the jump, as with np.tanh(x / width), and keep dt well below width**2."
+                )
+            roots = [x for x in find([strength], "sqrt", "cbrt", "power") if not op.whole_exponent(x)]
+            has_root = any(root.args[0].symbols & {*variables} for root in roots)
+            by_euler |= method is None and calculus == "ito" and (jumps or has_root)
+    return by_euler
 
 
 def with_noise(system: System, processes: Sequence[Noise], method: Any) -> System:
@@ -135,12 +163,12 @@ def with_noise(system: System, processes: Sequence[Noise], method: Any) -> Syste
             strengths.append((variable, made))
         whites.append((f"noise[{number}]", process.common))
         traced.append((parameter(f"noise[{number}]", 0.0), tuple(strengths), process.calculus))
-    by_euler = _has_ito_root(traced, equations.variables) if method is None else method == "euler"
     added = [Symbol(f"p{len(equations.parameters) + k}") for k in range(len(named))]
     values = {
         symbol: per_node(name, value, system.nodes)
         for symbol, (name, value) in zip(added, named.items(), strict=True)
     }
+    by_euler = _takes_euler_steps(traced, system.values | values, equations.variables, method)
     node_values = {symbol: system.values[symbol] for symbol in equations.parameters}
     return replace(
         system,

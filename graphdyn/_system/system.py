@@ -29,14 +29,13 @@ class Tangents(NamedTuple):
 
 
 class Watch(NamedTuple):
-    """An event, traced; or with `paces`, a phase within one, which no step may move by much over 1."""
+    """An event, traced."""
 
     name: Any
     expression: Expr
     direction: int
     stops: bool
     nodes: bytes  # a flag for each node
-    paces: bool = False
 
 
 @dataclass(eq=False)  # never changed, but a frozen one is slow to make for each row of a sweep

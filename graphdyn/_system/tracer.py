@@ -240,7 +240,7 @@ def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, perio
     if is_data and not np.isfinite(np.array([points, values], float)).all():
         raise TraceError("np.interp was given a NaN or an infinite number. Drop those rows of the table.")
     if is_data and len(points) > _MOST_POINTS_IN_CODE:
-        data = Tracer(x.tape, ("table", pack_table(points.astype(float), values.astype(float))))
+        data = Tracer(x.tape, ("table", pack_table(points, values)))
         result = _apply("interp", x, data)
     else:
         result = _by_pieces(x, points.tolist(), values.tolist())

@@ -48,8 +48,9 @@ class Signal:
 
     def is_rest(self, motion: Any, level: Any) -> np.ndarray:
         """Return whether a motion of this size about `level` is only the integrator's error."""
-        options = self.run.options
-        within_tolerance = np.asarray(motion <= _JITTER * (options["atol"] + options["rtol"] * abs(level)))
+        schedule = self.run._schedule
+        atol = dict(schedule.atols).get(self.variable, schedule.atol)
+        within_tolerance = np.asarray(motion <= _JITTER * (atol + schedule.rtol * abs(level)))
         if not within_tolerance.any():
             return within_tolerance
         # A large offset widens the tolerance, so the motion must also be small beside the starts.

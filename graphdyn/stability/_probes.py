@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError
-from .._expressions import operations as op
+from .._expressions.continuity import largest_jump
 from .._expressions.evaluation import evaluator
-from .._expressions.expression import Expr, Symbol, find, substitute
+from .._expressions.expression import Expr, Symbol, substitute
 from .._system.equations import TIME, at_source
 from .._system.system import System
 
@@ -31,6 +31,11 @@ def sample_values(system: System, states: np.ndarray, rng: np.random.Generator) 
     return values
 
 
+@np.errstate(all="ignore")
+def _size(expression: Expr, values: dict[Symbol, Any]) -> float:
+    return np.nanmax(np.abs(evaluator(expression)(values)), initial=0)
+
+
 def check_no_jumps(system: System, states: np.ndarray) -> None:
     """Refuse equations that jump where the motion goes: tangent equations would miss the kick there."""
     equations, rng = system.equations, np.random.default_rng(0)
@@ -39,26 +44,10 @@ def check_no_jumps(system: System, states: np.ndarray) -> None:
     inputs = [each for link in equations.links for each in link.inputs]
     fed = [{name: name + value} for name, value in inputs if name in equations.parameters]
     for expression in equations.expressions + [substitute(x, each) for x in equations.slopes for each in fed]:
-        breaks = [op.level(x) for x in find([expression], *op.COMPARISONS, *op.STAIRS) if x.symbols & moving]
-        if breaks and _jumps(expression, breaks, near, {symbol: far[symbol] for symbol in moving}):
+        if (jump := largest_jump(expression, near, {x: far[x] for x in moving})) and jump > 1e-5 * _size(
+            expression, near
+        ):
             raise InputError(
                 f"{system.model.name} or its coupling has a jump (np.sign, np.where, % or the like), "
                 "so there are no tangent equations. Smooth the jump, as with np.tanh(x / width)."
             )
-
-
-def _jumps(expression: Expr, breaks: list[Expr], near: dict[Symbol, Any], far: dict[Symbol, Any]) -> bool:
-    """Bisect each segment down to where a comparison flips, and see whether the value is continuous there."""
-
-    def at(share: np.ndarray, expressions: list[Expr]) -> np.ndarray:
-        values = near | {symbol: near[symbol] + share * (end - near[symbol]) for symbol, end in far.items()}
-        return np.array([np.broadcast_to(evaluator(each)(values), share.shape) for each in expressions])
-
-    low, high = np.zeros(_TEST_PAIRS), np.ones(_TEST_PAIRS)
-    with np.errstate(all="ignore"):
-        size, first = np.nanmax(np.abs(at(low, [expression])), initial=0), at(low, breaks)
-        for _ in range(40):
-            middle = (low + high) / 2
-            same = (at(middle, breaks) == first).all(axis=0)
-            low, high = np.where(same, middle, low), np.where(same, high, middle)
-        return bool((np.abs(at(high, [expression]) - at(low, [expression])) > 1e-5 * size).any())

@@ -104,3 +104,46 @@ def test_noise_cannot_read_what_a_node_lacks():
     models = {0: gd.model(lambda x, *, size=2.0: -x), 1: gd.model(lambda x: -x)}
     with pytest.raises(gd.InputError, match="lacks"):
         gd.simulate(gd.Network(models), 1, dt=0.1, noise={"x": lambda size: size})
+
+
+def crowd(size=20_000):
+    return gd.Network(gd.model(lambda x: 0.0), nodes=range(size))
+
+
+@pytest.mark.parametrize(("dt", "samples"), [(0.01, 1001), (0.25, 30), (0.003, 101)])
+@pytest.mark.parametrize("method", ["heun", "euler"])
+def test_samples_within_steps_have_independent_increments_of_the_right_variance(dt, samples, method):
+    options = {"x0": {"x": 0}, "dt": dt, "noise": {"x": 2}, "seed": 1, "method": method}
+    run = gd.simulate(crowd(4000), 1, samples=samples, **options)
+    increments = np.diff(run["x"], axis=0) / (2 * np.sqrt(run.t[1]))
+    np.testing.assert_allclose(increments.var(axis=1), 1, atol=0.1)
+    assert abs(np.mean(increments[1:] * increments[:-1])) < 0.01
+    assert gd.simulate(crowd(4000), 1, samples=1, **options).final.equals(run.final)
+
+
+def test_samples_within_steps_are_the_same_in_a_stream_and_in_a_sweep():
+    options = {"t_end": 1, "dt": 0.13, "noise": gd.Noise({"x": lambda x: 1 + x}, "ito"), "samples": 40}
+    for row in gd.sweep(crowd(3), {}, trials=5, seed=1, **options).itertuples():
+        parts = [part.states for part in gd.stream(crowd(3), chunk=3, seed=row.seed, **options)]
+        assert np.array_equal(np.concatenate(parts), row.run.states)
+
+
+def test_ito_noise_whose_strength_jumps_has_no_drift():
+    options = {"t_end": 1, "x0": {"x": 0}, "dt": 0.01, "samples": 1, "seed": 1}
+    strength = {"x": lambda x: np.where(x > 0, 2, 1)}
+    assert abs(gd.simulate(crowd(), noise=gd.Noise(strength, "ito"), **options).final["x"].mean()) < 0.03
+    with pytest.raises(gd.InputError, match="jumps with the state"):
+        gd.simulate(crowd(), noise=gd.Noise(strength, "stratonovich"), **options)
+    bent = gd.Noise({"x": lambda x: np.where(x > 0, 1 + x, 1)}, "stratonovich")
+    assert gd.simulate(crowd(), noise=bent, **options).options["method"] == "heun"
+
+
+def test_noise_that_takes_a_root_of_a_negative_number_is_told_the_remedy():
+    rates = gd.Network(gd.model(lambda x: 1 - x), nodes=range(20_000))
+    options = {"t_end": 5, "x0": {"x": 1}, "dt": 0.01, "samples": 1, "seed": 1}
+    with pytest.raises(gd.IntegrationError, match=r"root or logarithm of a negative number.*np.maximum"):
+        gd.simulate(rates, noise=gd.Noise({"x": lambda x: np.sqrt(x)}, "ito"), **options)
+    final = gd.simulate(
+        rates, noise=gd.Noise({"x": lambda x: np.sqrt(np.maximum(x, 0))}, "ito"), **options
+    ).final
+    assert (final["x"].mean(), final["x"].var()) == pytest.approx((1, 0.5), abs=0.03)

@@ -59,7 +59,7 @@ def test_an_edited_helper_never_meets_stale_code(used):
     before = machine_code(used)
     write_helper(used, 3)
     assert result(start(used)) == 3
-    assert len(machine_code(used)) == len(before) + 1
+    assert machine_code(used) == before  # a number is data
 
 
 def test_damaged_files_are_survived_and_cleared_away(used):

@@ -73,7 +73,7 @@ def test_a_sweep_follows_each_change_in_what_build_returns():
         gd.Network(lorenz(), gd.Fixed(tp.star(5), link)),
         gd.Network(lorenz(), gd.Blinking(tp.star(5), link, p=0.5, tau=0.001)),
     ]
-    options = {"t_end": 0.2, "samples": 2, "x0": {"y": {0: 1.0}}}
+    options = {"t_end": 0.2, "samples": 2, "x0": {"y": {0: 1.0, ...: 0.5}}}
     for row in gd.sweep(lambda k: networks[k], {"k": range(len(networks))}, seed=1, **options).itertuples():
         given = networks[row.k]
         alone = gd.simulate(

@@ -24,10 +24,16 @@ ATTEMPTS, MARK = range(24, 26)  # free steps tried since the time MARK
 
 SKEWED = 26  # steps tried since the perturbations were last made orthonormal
 NOISE_KEY, LONGEST_DELAY = range(27, 29)  # given with each run
-LARGEST, NEW_LARGEST = range(29, 31)  # the most that the state has reached, without and with this step
+LEAST_SCALE = 29  # of any variable, and 0 in a new run
+SUSPECT = 30  # whether rounding may be what limits this step
 HOP_UNTIL = 31  # the end of a leap that blew up, before which no other is tried
 
-ROWS = 32
+# The next switch of a condition on the time. The equations see no time before AFTER or beyond BEFORE.
+TIME_SWITCH, AFTER, BEFORE = range(32, 35)
+INSIDE = 35  # whether the sample that is being recorded lies within the step
+FADING = 36  # how much still counts of the roundings that the last SUSPECT step found
+
+ROWS = 37
 
 # The clock of a layer that switches or has a delay, counted from its first row.
 TAU, SKIP_SCALE, P_DIGITS, RATE_ON, RATE_OFF, DELAY, KEY = range(7)

@@ -9,7 +9,6 @@ from .lanes import (
     Numbers,
     Vector,
     Vectors,
-    absolute,
     any_lane,
     as_number,
     floor,
@@ -38,17 +37,6 @@ def _end_runs(control: Vectors, t: Vector) -> None:
     control[c.SAMPLES] = where(ending, samples, control[c.SAMPLES])
     control[c.NEXT_SAMPLE] = where(ending & (samples - control[c.RECORDED] == 1.0), t, control[c.NEXT_SAMPLE])
     control[c.T_END] = where(ending, t, control[c.T_END])
-
-
-def pace(control: Vectors, watched: Vectors, values: Vectors, blocks: int, lanes: int) -> None:
-    """Count a phase's advance as an error of the step. `values` is as for `locate`."""
-    most = splat(0.0)
-    for i in range(blocks):
-        most = maximum(most, where(watched[i] > 0.0, absolute(values[blocks + i] - values[i]), 0.0))
-    most = largest_of_run(most, lanes)
-    error = (most * most) * (most * most)  # about the power of the step that the controller expects
-    control[c.ERROR] = where(error > control[c.ERROR], error, control[c.ERROR])
-    control[c.ACCEPT] = where(error > 1.0, 0.0, control[c.ACCEPT])
 
 
 def locate(

@@ -1,7 +1,9 @@
 """The parts of one Runge-Kutta step. Each lane has its own time and step size."""
 
+import math
+
 from . import control as c
-from .elementary import minimum
+from .elementary import largest_of_run, maximum, minimum
 from .lanes import (
     Numbers,
     Vector,
@@ -13,6 +15,7 @@ from .lanes import (
     inlined,
     invert,
     lane_of,
+    negate,
     splat,
     where,
 )
@@ -26,6 +29,40 @@ def lower_barrier(control: Vectors, t: Vector) -> None:
     """Let no step cross a time, unless the barrier is already there or before it."""
     barrier = control[c.BARRIER]
     control[c.BARRIER] = where(t < barrier * (1 - c.SAME_TIME), t, barrier)
+
+
+@inlined
+def _first_switch_after(
+    t: Vector, solve: Numbers, time: Vectors, found: Vectors, blocks: int, lanes: int
+) -> Vector:
+    time[0], earliest = t, splat(math.inf)
+    run(solve)
+    for i in range(blocks):
+        earliest = minimum(earliest, found[i])
+    return negate(largest_of_run(negate(earliest), lanes))
+
+
+@inlined
+def _margin(control: Vectors, t: Vector) -> Vector:
+    """Return how far from a switch its condition is sure to be on the right side, whatever the rounding."""
+    return fma(t, 1e-14, control[c.DT] * 1e-11)
+
+
+def stop_at_time_switch(
+    control: Vectors, solve: Numbers, time: Vectors, found: Vectors, blocks: int, lanes: int
+) -> None:
+    """End a step where a condition on the time next changes. `solve` writes that to `found` for a `time`."""
+    t = control[c.T]
+    due, margin = t >= control[c.TIME_SWITCH] * (1 - 2 * c.SAME_TIME), _margin(control, t)
+    if any_lane(due):
+        at_switch = _first_switch_after(t - margin, solve, time, found, blocks, lanes) <= t + margin
+        following = _first_switch_after(t + margin, solve, time, found, blocks, lanes)
+        before = where(following < math.inf, following - _margin(control, following), math.inf)
+        control[c.AFTER] = where(due & at_switch, t + margin, control[c.AFTER])
+        control[c.BEFORE] = where(due, before, control[c.BEFORE])
+        control[c.TIME_SWITCH] = where(due, following, control[c.TIME_SWITCH])
+        control[c.STAGE_TIME] = where(due, maximum(t, control[c.AFTER]), control[c.STAGE_TIME])
+    lower_barrier(control, control[c.TIME_SWITCH])
 
 
 @inlined
@@ -115,7 +152,8 @@ def plan_controlled_step(control: Vectors) -> None:
 def set_stage_time(control: Vectors, fraction: Vectors) -> None:
     """Move the time that the equations see to a fraction of the step."""
     inside = fma(fraction[0], control[c.H], control[c.T])
-    control[c.STAGE_TIME] = where(fraction[0] == 1.0, control[c.T_NEXT], inside)
+    t = where(fraction[0] == 1.0, control[c.T_NEXT], inside)
+    control[c.STAGE_TIME] = maximum(minimum(t, control[c.BEFORE]), control[c.AFTER])
 
 
 def combine(
@@ -195,5 +233,5 @@ def move_on(control: Vectors) -> None:
     """Move the time to the end of an accepted step."""
     accepted = control[c.ACCEPT] > 0.0
     t = where(accepted, control[c.T_NEXT], control[c.T])
-    control[c.T] = control[c.STAGE_TIME] = t
+    control[c.T], control[c.STAGE_TIME] = t, maximum(minimum(t, control[c.BEFORE]), control[c.AFTER])
     control[c.STATUS] = where(accepted & (t >= control[c.T_END]), c.FINISHED, control[c.STATUS])

@@ -1,48 +1,62 @@
-"""Linear interpolation in a table, which holds its length, then its points, values and slopes."""
+"""Linear interpolation in a table, as `_engine.tables` lays it out."""
 
 from .elementary import maximum, minimum
 from .lanes import WIDTH, Numbers, Vector, inlined, lane_numbers, lane_of, splat, where
 
+# The rows of a table. Each has an entry for the piece before the first point, and then one for each point.
+POINTS, VALUES, SLOPES, CORNERS_BELOW, CORNERS_ABOVE = range(5)
+
 
 @inlined
-def piece_of(x: float, table: Numbers) -> int:
-    """Return the number of the last point that is not above x, counting from 1, or else 0."""
-    length = int(table[0])
-    if not table[1] <= x < table[length]:
-        return length if x >= table[length] else 0
-    low = 1 + int((x - table[1]) / (table[length] - table[1]) * (length - 1))  # right, if evenly spaced
-    low, high = min(low, length - 1), length
-    if table[low] > x:
+def _piece_of(x: float, points: Numbers) -> int:
+    """Return the number of the last point that is not above x. Entry 0 holds the number of points."""
+    count = int(points[0])
+    if not points[1] <= x < points[count]:
+        return count if x >= points[count] else 0
+    guess = 1 + int((x - points[1]) / (points[count] - points[1]) * (count - 1))  # right, if evenly spaced
+    low, high = min(guess, count - 1), count
+    if points[low] > x:
         low, high = 1, low
-    elif x < table[low + 1]:
+    elif x < points[low + 1]:
         return low
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (middle, high) if table[middle] <= x else (low, middle)
+        low, high = (middle, high) if points[middle] <= x else (low, middle)
     return low
 
 
 @inlined
-def _pieces(x: Vector, table: Numbers) -> tuple[Vector, Vector, Vector]:
-    """Return the point, value and slope at the start of each lane's piece. Before the table, it is flat."""
-    length = int(table[0])
-    point = value = slope = splat(0.0)
+def _entries(x: Vector, table: Numbers, row: int) -> tuple[Vector, Vector, Vector]:
+    """Return the first point of each lane's piece, its value there, and its entry in a row."""
+    pitch = int(table[0]) + 1
+    point = value = entry = splat(0.0)
     for lane in range(WIDTH):
-        piece, here = piece_of(lane_of(x, lane), table), lane_numbers() == lane
-        at = max(piece, 1)
-        point, value = where(here, table[at], point), where(here, table[length + at], value)
-        slope = where(here, table[2 * length + at] if piece else 0.0, slope)
-    return point, value, slope
+        piece, here = _piece_of(lane_of(x, lane), table), lane_numbers() == lane
+        point, value = where(here, table[max(piece, 1)], point), where(here, table[pitch + piece], value)
+        entry = where(here, table[row * pitch + piece], entry)
+    return point, value, entry
 
 
 @inlined
 def interp(x: Vector, table: Numbers) -> Vector:
     """Return the value, by NumPy's formula."""
-    point, value, slope = _pieces(x, table)
+    point, value, slope = _entries(x, table, SLOPES)
     return slope * (minimum(maximum(x, splat(table[1])), splat(table[int(table[0])])) - point) + value
 
 
 @inlined
 def interp_slope(x: Vector, table: Numbers) -> Vector:
     """Return the slope."""
-    return _pieces(x, table)[2]
+    return _entries(x, table, SLOPES)[2]
+
+
+@inlined
+def corner_below(x: Vector, table: Numbers) -> Vector:
+    """Return the last corner that is not above x."""
+    return _entries(x, table, CORNERS_BELOW)[2]
+
+
+@inlined
+def corner_above(x: Vector, table: Numbers) -> Vector:
+    """Return the first corner above x."""
+    return _entries(x, table, CORNERS_ABOVE)[2]

@@ -154,6 +154,7 @@ def record(
             fraction = where(inside, (control[c.NEXT_SAMPLE] - control[c.T]) / control[c.H], 0.0)
             for term in range(terms):
                 weights[term] = dense_weight(dense, term, degree, fraction)
+            control[c.INSIDE] = as_number(inside)
             run(interpolate)
         slots = control[c.RUN] * desk[WINDOW] + control[c.RECORDED] - control[c.OFFSET]
         for lane in range(lanes):

@@ -1,0 +1,173 @@
+"""Solving the conditions on the time, so that steps end exactly where one changes.
+
+A condition is solved if it leads back to a piecewise linear function of t through steps that can be undone,
+such as a sine or a square. Each solution holds until the next switch, and is then found anew.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Set
+from functools import lru_cache
+
+from ..._expressions import operations as op
+from ..._expressions.expression import ONE, ZERO, Expr, Symbol, find, nodes, number, step
+from ..._system.equations import TIME, of_node, on_node
+from ..calls import Call, Program, vectors
+from ..codegen import Generated, node_kernel
+from ..field import Field
+from ..kernels import stepping
+from ..plan import Plan
+
+_Line = tuple[Expr, Expr]  # a slope and an intercept, which are constant until the next switch
+_MOST_UNDONE = 12
+_INVERSES: dict[str, Callable[[Expr], Expr]] = {
+    "negative": lambda y: -y,
+    "exp": op.log,
+    "log": op.exp,
+    "sqrt": lambda y: y * y,
+    "tanh": lambda y: step("arctanh", y),
+}
+
+
+class _Unsolved(Exception):
+    """A condition cannot be solved for the time."""
+
+
+def border(node: Expr) -> Expr:
+    """Return what is 0 where a comparison, or one of the simple kinks, changes."""
+    return node.args[0] - node.args[1] if len(node.args) == 2 else node.args[0]
+
+
+def _levels(node: Expr) -> tuple[Expr, list[Expr]]:
+    """Return an expression, and the values at which it would next make a step jump or bend."""
+    x = node.args[0]
+    if node.operation in op.STAIRS:
+        size, below = (*node.args, ONE)[1], op.level(node) - 0.5 * (node.operation == "rint")
+        return x, [below * size, (below + 1) * size]
+    if node.operation in ("interp", "interp_slope"):
+        return x, [step(name, *node.args) for name in ("corner_below", "corner_above")]
+    return border(node), [ZERO]
+
+
+class Solutions:
+    """For each jump or kink in some expressions that can be solved, the `times` at which it may change."""
+
+    def __init__(self, expressions: Iterable[Expr], constants: Set[Symbol]) -> None:
+        self.times: dict[Expr, list[Expr]] = {}
+        self._lines: dict[Expr, _Line] = {}
+        self._solvable: set[Expr] = set()  # the functions of t alone whose jumps and kinks are all solved
+        for node in nodes(expressions):
+            if not {*map(on_node, node.symbols - {TIME})} <= constants or not self._solvable.issuperset(
+                node.args
+            ):
+                continue
+            if TIME in node.symbols and node.operation in (*op.JUMPS, *op.KINKS):
+                x, levels = _levels(node)
+                self._note_line(x)
+                try:
+                    self.times[node] = [t for y in levels for t in self._when(x, y, _MOST_UNDONE)]
+                except _Unsolved:
+                    continue
+            self._solvable.add(node)
+            self._note_line(node)
+
+    def _note_line(self, node: Expr) -> None:
+        if line := self._line(node):
+            self._lines[node] = line
+
+    def _line(self, node: Expr) -> _Line | None:
+        """Return a step as a line in t, if it is one between switches."""
+        name = node.operation
+        if node is TIME:
+            return ONE, ZERO
+        if TIME not in node.symbols or name in {*op.JUMPS} - {"remainder"}:
+            return ZERO, node
+        if not all(arg in self._lines for arg in node.args):
+            return None
+        slopes, intercepts = zip(*(self._lines[arg] for arg in node.args), strict=True)
+        if all(slope is ZERO for slope in slopes):
+            return ZERO, node
+        first, last = node.args[0], node.args[-1]
+        if name in op.SUMS:
+            sign = 1 if name == "add" else -1
+            return sum(slopes[:-1], ZERO) + sign * slopes[-1], sum(intercepts[:-1], ZERO) + sign * intercepts[
+                -1
+            ]
+        if name in op.PRODUCTS and ZERO in slopes:
+            k = slopes.index(ZERO)
+            return node.args[k] * slopes[1 - k], node.args[k] * intercepts[1 - k]
+        if name == "divide" and slopes[1] is ZERO:
+            return slopes[0] / last, intercepts[0] / last
+        if name == "remainder" and slopes[1] is ZERO:
+            return slopes[0], intercepts[0] - op.level(node) * last
+        if name == "absolute":
+            sign_of = op.where(op.less(first, 0), -1, 1)
+            return sign_of * slopes[0], sign_of * intercepts[0]
+        if name in ("minimum", "maximum", "where") and (name != "where" or slopes[0] is ZERO):
+            condition = {"minimum": op.less(first, last), "maximum": op.less(last, first)}.get(name, first)
+            return op.choose(condition, *slopes[-2:]), op.choose(condition, *intercepts[-2:])
+        return None
+
+    def _is_steady(self, node: Expr) -> bool:
+        return self._lines.get(node, (ONE,))[0] is ZERO
+
+    def _when(self, node: Expr, level: Expr, depth: int) -> Iterator[Expr]:
+        """Yield times among which is the next at which a step equals a level. NaN stands for none."""
+        if node in self._lines:
+            slope, intercept = self._lines[node]
+            yield from [] if slope is ZERO else [(level - intercept) / slope]
+        elif node.operation in op.WAVES and node.args[0] in self._lines:
+            slope, intercept = self._lines[node.args[0]]
+            angle = op.arcsin(level) if node.operation == "sin" else op.arccos(level)
+            for root in (angle, math.pi * (node.operation == "sin") - angle):
+                turns = op.floor((node.args[0] - root) / math.tau) + op.less(0, slope)
+                yield (root + turns * math.tau - intercept) / slope
+        elif depth:
+            for inner, value in self._undone(node, level):
+                yield from self._when(inner, value, depth - 1)
+        else:
+            raise _Unsolved
+
+    def _undone(self, node: Expr, y: Expr) -> list[tuple[Expr, Expr]]:
+        """Return operands with values, one of which holds whenever a step equals y."""
+        name, a, b = node.operation, node.args[0], node.args[-1]
+        if name in _INVERSES:
+            return [(a, _INVERSES[name](y))]
+        if name == "absolute" or (name == "multiply" and a is b):
+            size = y if name == "absolute" else op.sqrt(y)
+            return [(a, size), (a, -size)]
+        if name in ("minimum", "maximum") or (name == "where" and self._is_steady(a)):
+            return [(x, y) for x in node.args[-2:]]
+        if name in op.ARITHMETIC and self._is_steady(b):
+            return [(a, {"add": y - b, "subtract": y + b, "divide": y * b}.get(name, y / b))]
+        if name in op.ARITHMETIC and self._is_steady(a):
+            return [(b, {"add": y - a, "subtract": a - y, "divide": a / y}.get(name, y / a))]
+        raise _Unsolved
+
+
+@lru_cache(maxsize=256)
+def solutions(plan: Plan) -> Solutions:
+    """Return the solutions for all that a plan evaluates."""
+    return Solutions([x for x in plan.formulas if TIME in x.symbols], plan.constants)
+
+
+@lru_cache(maxsize=256)
+def _next_switch_kernel(plan: Plan, with_kinks: bool) -> Generated | None:
+    """Return the kernel for each node's first switch after a time, if there can be any."""
+    times = solutions(plan).times
+    wanted = times if with_kinks else nodes(find(times, *op.JUMPS))
+    earliest = never = number(math.inf)
+    for t in dict.fromkeys(of_node(t) for node in wanted for t in times.get(node, ())):
+        earliest = op.where(op.less(TIME, t), op.where(op.less(t, earliest), t, earliest), earliest)
+    return None if earliest is never else node_kernel({Symbol("earliest"): earliest}, plan.uniform)
+
+
+def time_switch_calls(field: Field, with_kinks: bool) -> list[Call]:
+    """Return the calls that put the barrier at the next switch in time. A fixed step may cross a kink."""
+    plan = field.problem.plan
+    if not (kernel := _next_switch_kernel(plan, with_kinks)):
+        return []
+    count = 1 if plan.uniform.issuperset(kernel.inputs) else field.problem.nodes
+    blocks, time = field.memory.blocks_for(count), vectors(1)
+    inputs, out = (time if x is TIME else field.buffers[x] for x in kernel.inputs), vectors(blocks)
+    solve = Program([Call(kernel.source(None), range(blocks), blocks, *inputs, out)])
+    return [Call(stepping.stop_at_time_switch, field.control, solve, time, out, blocks, field.lanes)]
