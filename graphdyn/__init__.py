@@ -53,7 +53,7 @@ __all__ = [
     "wta",
 ]
 
-# Imported on first use, so that `graphdyn --help` does not wait for Numba, SymPy and pandas.
+# Imported on first use, so that `graphdyn --help` does not wait for Numba and pandas.
 _HOMES = {
     "_system.parts": ["Coupling", "Model", "coupling", "model"],
     "_system.layers": ["Blinking", "Fixed"],

@@ -6,7 +6,7 @@ the slopes from the state and those sums. A coupling that does not split has an 
 
 import math
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -25,7 +25,7 @@ from .._expressions.expression import (
     with_args,
 )
 from .._expressions.properties import degree, may_be_singular, operation_count, slow_calls
-from .._expressions.splitting import Split, Splitter, signed_sum
+from .._expressions.splitting import Splitter, signed_sum
 from .._system.equations import TIME, Equations, Link, at_source, of_node, on_node
 from .codegen import Generated, edge_kernel, node_kernel, slope_kernel
 from .literals import is_literal, is_table
@@ -185,8 +185,9 @@ class _Planner:
         self.varying |= {*past}
         inputs = {name: substitute(expression, reads) for name, expression in link.inputs}
         own = {*link.variables, *(past if traits.delay == "edge" else ())}
-        if not own and (split := self.split(inputs, {*past})):
-            return LayerPlan(self.sums(position, split[0]), split[1], past=(*past.items(),))
+        splitter = self.splitter({*past}, set())
+        if not own and (factor := self.edge_factor(inputs.values(), splitter)):
+            return LayerPlan(self.sums(position, inputs, splitter), factor, past=(*past.items(),))
         changes = [substitute(slope, reads) for slope in link.slopes]
         waves = self.opened_waves([*inputs.values(), *changes], own) if changes and not past else {}
         formulas: dict[Symbol, Expr] = {}
@@ -225,8 +226,7 @@ class _Planner:
             return {}
         opened, stand_in = {}, Symbol("wave")
         for wave in find(expressions, *op.WAVES):
-            split = self.splitter(set(), own).split(wave)
-            terms = split.terms if split else []
+            terms = self.splitter(set(), own).split(wave) or []
             degrees = [degree(each, {stand_in}) for each in substitute_all(expressions, {wave: stand_in})]
             if len(terms) > 1 and all(term.edge is ONE for term in terms) and max(degrees) < math.inf:
                 total = signed_sum((term.sign, term.source * term.target) for term in terms)
@@ -240,30 +240,26 @@ class _Planner:
         feature = self.feature(own := of_node(expression))
         return feature if own is expression else at_source(feature)
 
-    def split(self, inputs: dict[Symbol, Expr], past: set[Symbol]) -> tuple[dict[Symbol, Split], Expr] | None:
-        """Return each input's split form and the one per-edge factor that they share, if there are such."""
-        splitter = self.splitter(past, set())
-        splits = {name: split for name, each in inputs.items() if (split := splitter.split(each))}
-        factors = {term.edge for split in splits.values() for term in split.terms}
-        foldable = len(factors) == 1 and all(x in self.per_arc or is_literal(x) for x in symbols_in(factors))
-        return (splits, factors.pop()) if len(splits) == len(inputs) and foldable else None
+    def edge_factor(self, inputs: Iterable[Expr], splitter: Splitter) -> Expr | None:
+        """Return the one per-edge factor that all terms of the inputs share, if they split so."""
+        splits = [*map(splitter.split, inputs)]
+        factors = {term.edge for terms in splits for term in terms or ()}
+        is_data = all(x in self.per_arc or is_literal(x) for x in symbols_in(factors))
+        return factors.pop() if None not in splits and len(factors) == 1 and is_data else None
 
-    def sums(self, position: int, splits: dict[Symbol, Split]) -> tuple[Sum, ...]:
+    def sums(self, position: int, inputs: dict[Symbol, Expr], splitter: Splitter) -> tuple[Sum, ...]:
         sums: dict[Expr, Sum] = {}
-        for name, (factor, terms) in splits.items():
-            parts = []
-            for term in terms:
-                if (source := of_node(term.source)) not in sums:
-                    varies = bool(source.symbols & self.varying)
-                    feature = self.feature(source) if varies else self.field(source)
-                    sums[source] = Sum(Symbol(f"s{position}_{len(sums)}"), feature, varies)
-                parts.append((term.sign, self.times_input(term.target, sums[source].total)))
-            self.inputs[name] += self.times_input(factor, signed_sum(parts))
-        return tuple(sums.values())
 
-    def times_input(self, factor: Expr, total: Expr) -> Expr:
-        """Return a product that is 0 for a node with no input, even where the target's factor is infinite."""
-        return op.where(total, factor * total, 0) if self.may_be_singular(factor) else factor * total
+        def total(factor: Expr) -> Expr:
+            if (source := of_node(factor)) not in sums:
+                varies = bool(source.symbols & self.varying)
+                feature = self.feature(source) if varies else self.field(source)
+                sums[source] = Sum(Symbol(f"s{position}_{len(sums)}"), feature, varies)
+            return sums[source].total
+
+        for name, expression in inputs.items():
+            self.inputs[name] += splitter.summed(expression, total, self.may_be_singular)
+        return tuple(sums.values())
 
     def may_be_singular(self, expression: Expr) -> bool:
         return may_be_singular(expression, self.varying | self.per_node)

@@ -26,16 +26,6 @@ class Term(NamedTuple):
     sign: int = 1
 
 
-class Split(NamedTuple):
-    """A factor that reads the target alone, times a sum of terms.
-
-    With the factor kept outside, strength * (source - target) still sums to exactly 0 over a few equal ends.
-    """
-
-    factor: Expr
-    terms: list[Term]
-
-
 class _Entangled(Exception):
     """The expression does not split."""
 
@@ -58,21 +48,59 @@ class Splitter:
     def __init__(self, source: Set[Symbol], edge: Set[Symbol], target: Set[Symbol]) -> None:
         self._symbols = {"source": source, "edge": edge, "target": target}
 
-    def split(self, expression: Expr) -> Split | None:
-        """Return the split form, or None if there is none."""
-        factor = ONE
-        while expression.operation in (*op.PRODUCTS, "divide"):
-            a, b = expression.args
-            if set(self._sides(b)) <= {"target"}:
-                factor, expression = factor / b if expression.operation == "divide" else factor * b, a
-            elif set(self._sides(a)) <= {"target"} and expression.operation != "divide":
-                factor, expression = factor * a, b
-            else:
-                break
+    def split(self, expression: Expr) -> list[Term] | None:
+        """Return terms that add up to the expression, or None if there are none."""
         try:
-            return Split(factor, self._terms(expression))
+            return self._terms(expression)
         except _Entangled:
             return None
+
+    def summed(
+        self, expression: Expr, total: Callable[[Expr], Expr], is_singular: Callable[[Expr], bool]
+    ) -> Expr:
+        """Return a split expression's sum over a node's edges, given the `total` of each source factor.
+
+        The edge's factor must be part of that total. Linear steps stay in their order, so what cancels on
+        one edge still does. A node with no input gets none, even where a singular factor is infinite.
+        """
+
+        def scaled(operation: str, inner: Expr, factor: Expr) -> Expr:
+            result = inner / factor if operation == "divide" else factor * inner
+            return (
+                op.where(inner, result, 0)
+                if is_singular(1 / factor if operation == "divide" else factor)
+                else result
+            )
+
+        def sum_of(node: Expr) -> Expr:
+            if node not in sums:
+                parts = [(x.sign, scaled("multiply", total(x.source), x.target)) for x in self._terms(node)]
+                sums[node] = signed_sum(parts)
+            return sums[node]
+
+        sums: dict[Expr, Expr] = {}
+        for node in nodes([expression], lambda x: not self._linear_in(x)):
+            if not (operands := self._linear_in(node)):
+                continue
+            inner = [*map(sum_of, operands)]
+            if node.operation in op.SUMS:
+                sums[node] = sum(inner[:-1], ZERO) + (1 if node.operation == "add" else -1) * inner[-1]
+            else:
+                (factor,) = self._terms(node.args[node.args[0] is operands[0]])
+                sums[node] = scaled(node.operation, inner[0], factor.sign * factor.target)
+        return sum_of(expression)
+
+    def _linear_in(self, node: Expr) -> tuple[Expr, ...]:
+        """Return the operands of a step that reads the source, if its sum over edges follows from theirs."""
+        if "source" not in self._sides(node):
+            return ()
+        if node.operation in op.SUMS:
+            return () if self._is_whole(node) else node.args
+        for k in {**dict.fromkeys(op.PRODUCTS, (0, 1)), "divide": (0,)}.get(node.operation, ()):
+            factor = node.args[1 - k]
+            if "source" not in self._sides(factor) and len(self.split(factor) or ()) == 1:
+                return (node.args[k],)
+        return ()
 
     def _sides(self, expression: Expr) -> tuple[str, ...]:
         return tuple(side for side, symbols in self._symbols.items() if expression.symbols & symbols)

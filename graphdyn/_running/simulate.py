@@ -67,10 +67,11 @@ def simulate(
         implicit methods, for stiff systems.
     rtol, atol : float
         Each step's estimated errors, over ``atol + rtol * abs(x)``, have a root mean square below 1,
-        and none is above 8.
+        and none is above 8. `atol` shrinks for a variable in tiny units and for a population in a dip.
+        A mapping such as ``{"q": 1e-15}`` gives variables an `atol` of their own, which stays as it is.
     max_step : float, optional
         The longest step under error control. If the equations use the time, or there are events, the
-        default is 1/2000 of the run; set it below the length of any briefer pulse.
+        default is 1/2000 of the run.
     seed : int or Generator, optional
         It decides the random start and the switching. One is drawn and recorded if none is given.
     stop : callable, optional

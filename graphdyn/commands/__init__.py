@@ -50,7 +50,7 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # Numba, SymPy and pandas load a great many objects that never die. Searching them for garbage, during
+    # Numba and pandas load a great many objects that never die. Searching them for garbage, during
     # the imports and again at exit, would take a large part of a short command's time.
     gc.set_threshold(100_000)
     status = run(sys.argv[1:])

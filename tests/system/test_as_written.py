@@ -166,3 +166,20 @@ def test_a_term_that_is_left_out_cannot_swamp_an_input(graph, large):
     x = np.r_[large, np.zeros(19)]
     inputs = gd.Network(gd.model(lambda x: 0.0), gd.Fixed(graph, link)).rhs(0, x)
     np.testing.assert_allclose(inputs, -np.exp(x) @ graph.adjacency().toarray(), rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        lambda s, t, k: (s - t) / 10 - 1,
+        lambda s, t, k: 0.1 * (s - t) - 1,
+        lambda s, t, k: k * (s - t - 10) / t,
+        lambda s, t, k: s / 13 - t / 3,
+        lambda s, t, k: 0.1 * s * t - 0.1 * 13 * 3,
+        lambda s, t, k: np.tanh((s - t) / 10 - 1),
+    ],
+)
+def test_a_coupling_cancels_on_an_edge_where_it_does_in_numpy(link):
+    coupling = gd.coupling(lambda source, target, *, k=0.3: {"x": link(source.x, target.x, k)})
+    network = gd.Network(gd.model(lambda x: 0.0), gd.Fixed(tp.Topology(2, [0], [1], directed=True), coupling))
+    assert network.rhs(0, [13, 3]).tolist() == [0, link(13.0, 3.0, 0.3)] == [0, 0]
