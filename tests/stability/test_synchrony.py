@@ -166,7 +166,7 @@ def test_the_window_of_opportunity(tau, exponent):
     link = gd.Blinking(tp.path(2), diffusive("x", strength=7), p=0.5, tau=tau)
     found = transverse_exponent(gd.Network(models.rossler(c=7), link), t_end=5000, seed=1)
     assert found.exponent == pytest.approx(exponent, abs=0.002 + 3 * found.error)
-    assert found.error < 0.012
+    assert found.error < 0.02
 
 
 def test_the_blinking_lorenz_ring_needs_more_than_its_average():

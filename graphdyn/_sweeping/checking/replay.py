@@ -16,6 +16,14 @@ _REPEATS = 8
 Tolerance = Mapping[str, float]
 ROUNDING: Tolerance = {"rtol": 1e-9, "atol": 0}
 ACROSS_VERSIONS: Tolerance = {"rtol": 1e-4, "atol": 1e-8}
+ACROSS_JUMPS: Tolerance = {"rtol": 0.02, "atol": 1e-8}  # 0.1.0 stepped across a jump in time
+
+
+def nudged(row: Row) -> Row:
+    """Return a row with other steps and rounding, which shows whether chaos lets any version repeat it."""
+    schedule = row.job.schedule
+    changed = replace(schedule, rtol=schedule.rtol / 2, dt=schedule.dt and schedule.dt * (1 + 1e-12))
+    return row._replace(job=replace(row.job, schedule=changed))
 
 
 def spread(numbers: np.ndarray) -> np.ndarray:
@@ -81,7 +89,7 @@ class Replay:
             return {number: x for outcome in pool.run(rows, len(rows)) for number, x in outcome.cells.items()}
 
     def differences(
-        self, rows: Sequence[Row], blocks: Sequence[Block], tolerance: Tolerance
+        self, rows: Sequence[Row], blocks: Sequence[Block], tolerance: Tolerance, spares_chaos: bool
     ) -> Iterator[tuple[int, str]]:
         """Yield a row's number and a line of text for each result that is not the stored one."""
         measures = dict(self.measurer.measures)
@@ -96,6 +104,7 @@ class Replay:
             for name in [x for x in measures if not _alike(_result(old, x), _result(new, x), tolerance)]:
                 # One that reads the clock or draws random numbers differs from itself, and shows nothing.
                 repeats = dict.fromkeys((f"{name} {k}" for k in range(_REPEATS)), measures.pop(name))
-                again = self._cells([row], repeats)[row.number]
-                if all(_alike(_result(new, name), _result(again, x), ROUNDING) for x in repeats):
+                again = self._cells([nudged(row) if spares_chaos else row], repeats)[row.number]
+                within = tolerance if spares_chaos else ROUNDING
+                if all(_alike(_result(new, name), _result(again, x), within) for x in repeats):
                     yield row.number, f"{name}: was {_shown(old, name)}, now {_shown(new, name)}"

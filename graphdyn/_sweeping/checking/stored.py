@@ -14,6 +14,8 @@ import pandas as pd
 import pyarrow as pa
 
 from ..._errors import InputError
+from ..._expressions.expression import find
+from ..._expressions.operations import JUMPS
 from ..._running.network import state_frame
 from ..columns import Kind, from_arrow, labels_to_arrow
 from ..grid import Grid
@@ -23,7 +25,7 @@ from ..rows import Rows
 from ..writer import FINAL, LAYOUT
 from .header import Form, Header, has_own_digests, is_of_this_version
 from .inputs import KEY, NETWORK, OPTIONS, Inputs
-from .replay import ACROSS_VERSIONS, ROUNDING, Replay, Tolerance, cells_of, is_telling, spread
+from .replay import ACROSS_JUMPS, ACROSS_VERSIONS, ROUNDING, Replay, Tolerance, cells_of, is_telling, spread
 
 _UNDO = "Undo the change"
 _VOUCH = f"{_UNDO}, pass verify=False if you know that it alters no result"
@@ -91,7 +93,7 @@ class Stored:
         """Make each stored row's job again, bring every chain to its last state, and flag what is done."""
         grid, done = self._grid, np.zeros(self._grid.rows, bool)
         is_checked = np.array([*map(has_own_digests, self._headers), True])[self.parts]
-        doubted, doubts = self._check_code(np.flatnonzero(~is_checked))
+        doubted, doubts, is_edited = self._check_code(np.flatnonzero(~is_checked))
         is_own = np.array([*map(is_of_this_version, self._headers), False])[self.parts]
         sample = spread(np.flatnonzero(is_own & self._measured))
         wanted, unbroken = {*doubted, *sample}, np.ones((grid.chains.max() + 1, grid.trials), bool)
@@ -111,7 +113,11 @@ class Stored:
         hints = [
             f"Another version wrote it, and its record has a difference at {line}" for line in doubts[:1]
         ]
-        self._run_again([self._jobs.pop(k) for k in doubted if k in self._jobs], ACROSS_VERSIONS, hints)
+        again = [self._jobs.pop(k) for k in doubted if k in self._jobs]
+        jumps = any(find(row.job.network._system.equations.expressions, *JUMPS) for row in again)
+        # Unless the code was edited, only our own spelling is in doubt, so chaos must not end the store.
+        tolerance = ACROSS_JUMPS if jumps and not is_edited else ACROSS_VERSIONS
+        self._run_again(again, tolerance, hints, spares_chaos=not is_edited)
         return done
 
     def _refuse_by_code(self, part: int, lines: list[str]) -> NoReturn:
@@ -120,15 +126,15 @@ class Stored:
             f"graphdyn {version} wrote some, which are known by their code. These differ:", lines, _VOUCH
         )
 
-    def _check_code(self, numbers: np.ndarray) -> tuple[list[int], list[str]]:
-        """Check rows by the headers. Return those to run again, and the doubts that this is to settle."""
+    def _check_code(self, numbers: np.ndarray) -> tuple[list[int], list[str], bool]:
+        """Check rows by the headers. Return those to run again, the doubts, and whether `build` was edited."""
         if self._replay is None or not len(numbers):
-            return [], []
+            return [], [], False
         sure, possible, is_edited = self._header.changes(self._headers)
         doubted = self._grid.one_for_each_label(numbers[self._measured[numbers]]) if possible else []
         if sure or (is_edited and not any(is_telling(cells_of(self.blocks, k)) for k in doubted)):
             self._refuse_by_code(self.parts[numbers[0]], sure or possible)
-        return doubted, possible
+        return doubted, possible, is_edited
 
     def _check_inputs(self, row: Row) -> None:
         (network, options), number = self.inputs.of(row), row.number
@@ -162,8 +168,10 @@ class Stored:
         self._run_again(list(self._jobs.values()), ROUNDING, [hint])
         return bool(self._jobs)
 
-    def _run_again(self, rows: Sequence[Row], tolerance: Tolerance, hints: list[str]) -> None:
+    def _run_again(
+        self, rows: Sequence[Row], tolerance: Tolerance, hints: list[str], spares_chaos: bool = False
+    ) -> None:
         if self._replay and rows:
-            for number, line in self._replay.differences(rows, self.blocks, tolerance):
+            for number, line in self._replay.differences(rows, self.blocks, tolerance, spares_chaos):
                 problem = f"run again, the row at {self._grid.where(number)} gives another result."
                 self.refuse(problem, [line, *hints], _VOUCH)
