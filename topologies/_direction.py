@@ -58,7 +58,7 @@ def merged_mirrors(
         a, b = (b, a) if descends[first] else (a, b)
         raise TopologyError(
             f"The edge from {a!r} to {b!r} has weight {weights[first]}, but {weights[first + 1]} the other "
-            "way. Pass directed=True to keep both."
+            "way. Pass directed=True to keep both, or weight=None if these numbers are no weights."
         )
     return from_keys(nodes, keys[kept], weights[kept])
 

@@ -26,6 +26,11 @@ class Options(NamedTuple):
         self.refuse_columns()
         return {"directed": self.directed, "weight": self.weight, "rows": self.rows}
 
+    def with_first_ends(self) -> "Options":
+        """Return the options with the first two columns as the ends, unless the user has named any column."""
+        is_named = (self.source, self.target, self.time) != (None, None, None)
+        return self if is_named else self._replace(source="column 1", target="column 2")
+
     def refuse(self, keywords: Iterable[str], home: str) -> None:
         """Refuse those of the keywords that were given, as they would have no effect."""
         for keyword in keywords:

@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -47,6 +50,51 @@ def test_deep_greys_are_kept_exactly(saved, levels, name, scale):
     assert picture.levels.tolist() == levels.tolist() and picture[1:] == scale
 
 
+def deep_png(pixels, colour_type):
+    """Write one row of 16-bit pixels, which Pillow cannot."""
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", len(pixels), 1, 16, colour_type, 0, 0, 0),
+        b"IDAT" + zlib.compress(b"\0" + np.array(pixels, ">u2").tobytes()),
+        b"IEND",
+    ]
+    framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def tiff(pixels):
+    """Write one row of pixels, with as many channels as they have."""
+    _, channels = pixels.shape
+    tags = {
+        256: len(pixels),
+        257: 1,
+        258: 8 * pixels.itemsize,
+        262: 1 + (channels == 3),
+        273: 8,
+        277: channels,
+    }
+    tags |= {279: pixels.nbytes, 339: 1 + (pixels.dtype.kind == "i")}
+    entries = b"".join(struct.pack("<HHIHxx", tag, 3, 1, value) for tag, value in tags.items())
+    directory = struct.pack("<H", len(tags)) + entries + bytes(4)
+    return b"II*\0" + struct.pack("<I", 8 + pixels.nbytes) + pixels.tobytes() + directory
+
+
+@pytest.mark.parametrize(
+    ("content", "levels"),
+    [
+        (deep_png([[1000, 0, 0], [0, 1001, 0]], 2), [299, 587.587]),
+        (deep_png([[7, 7, 7, 65535], [0, 0, 0, 1]], 6), [7, 65534]),
+        (deep_png([[300, 65535], [0, 258]], 4), [300, 65277]),
+        (tiff(np.array([[1000, 0, 0], [0, 1001, 0]], "<u2")), [299, 587.587]),
+        (tiff(np.array([[-3], [5]], "i1")), [-3, 5]),
+        (tiff(np.array([[2**31], [5]], "<u4")), [2**31, 5]),
+    ],
+    ids=["RGB", "RGBA", "grey and alpha", "RGB TIFF", "signed bytes", "unsigned 32 bits"],
+)
+def test_no_bit_of_a_level_is_lost(tmp_path, content, levels):
+    (tmp_path / "a").write_bytes(content)
+    assert read_picture(tmp_path / "a").levels[0] == pytest.approx(levels, abs=1e-6)
+
+
 def test_tiff_in_which_zero_is_white(saved):
     tags = {ExifTags.Base.PhotometricInterpretation: 0}
     picture = saved(Image.fromarray(np.uint16([[0, 65535]])), "a.tif", tiffinfo=tags)
@@ -77,7 +125,11 @@ def test_bad_pictures(saved, tmp_path):
     with pytest.raises(gd.InputError, match="row 1, column 2"):
         saved(Image.fromarray(np.float32([[0, np.nan]])), "a.tif")
     noise.save(path := tmp_path / "cut.png")
-    for content, message in [(path.read_bytes()[:2000], "cannot be read"), (b"1,2\n", "not a picture")]:
+    for content, message in [
+        (path.read_bytes()[:2000], "cannot be read"),
+        (b"1,2\n", "not a picture"),
+        (b"P6 1 1 65535\n123456", "16-bit"),
+    ]:
         path.write_bytes(content)
         with pytest.raises(gd.InputError, match=message):
             read_picture(path)

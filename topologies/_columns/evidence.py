@@ -10,7 +10,6 @@ Pair = tuple[pd.Series, pd.Series]
 
 _SAMPLE = 1000  # rows
 _FEW_ROWS = 4  # among fewer, small numbers coincide by chance
-_MANY, _FEW = 0.25, 0.1  # shares of labels that two columns have in common
 _UNIX_TIMES = 3e8, 2.5e9  # seconds, from 1979 to 2049
 
 
@@ -26,19 +25,19 @@ def are_labels(cells: pd.Series) -> bool:
     """Tell whether a column could name nodes: it holds whole numbers from 0, or words."""
     first = cells.iloc[:_SAMPLE]
     if first.dtype.kind in "iuf":
-        return bool(((first >= 0) & (first % 1 == 0)).all())
+        return bool(((values := first.to_numpy()) >= 0).all() and (values == values.round()).all())
     return first.dtype.kind == "O" and not first.astype(str).str.fullmatch(r"|-?\d*[.,]\d+").any()
 
 
 def are_timestamps(cells: pd.Series) -> bool:
-    """Tell whether a column holds dates, or Unix times in seconds or their thousandth parts."""
+    """Tell whether a column holds dates, years, or Unix times in seconds or their thousandth parts."""
     first = cells.iloc[:_SAMPLE]
     if first.dtype.kind not in "iuf":
         return len(first) > 0 and bool(first.astype(str).str.match(r"\d{4}-\d\d-\d\d").all())
     low, high = first.min(), first.max()
     is_unix = any(_UNIX_TIMES[0] * unit < low and high < _UNIX_TIMES[1] * unit for unit in (1, 1e3, 1e6, 1e9))
     is_dated = any(1900 * unit <= low and high < 2100 * unit for unit in (1, 1e4))  # 2024 or 20240131
-    return bool(is_unix or (is_dated and low < high and (first % 1 == 0).all()))
+    return bool(is_unix or (is_dated and low < high and are_labels(first)))
 
 
 def count_rows(cells: pd.Series) -> bool:
@@ -60,55 +59,58 @@ def are_clock_readings(cells: pd.Series) -> bool:
     return bool(first.iloc[-1] - first.iloc[0] > 2 * len(first) and 2 * first.nunique() > len(first))
 
 
-def run_forward(cells: pd.Series, sources: pd.Series, targets: pd.Series) -> bool:
-    """Tell whether a column rises as in a log of events: throughout, or each time that a pair recurs."""
+def log_events(cells: pd.Series, sources: pd.Series, targets: pd.Series) -> bool:
+    """Tell whether a column of numbers looks like the times in a log of events, and unlike weights.
+
+    It runs like a clock; or pairs recur with other numbers, and these always rise, or are counted from 0.
+    """
     if len(cells) > 2 * _FEW_ROWS and are_clock_readings(cells):
         return True
     if cells.dtype.kind not in "iuf":
         return False
-    last: dict[object, float] = {}
+    last: dict[str, float] = {}
     steps = []
     for *pair, value in zip(*(c.iloc[:_SAMPLE].tolist() for c in (sources, targets, cells)), strict=True):
         steps.append(value - last.get(key := repr(pair), value))
         last[key] = value
-    return sum(step > 0 for step in steps) > _FEW_ROWS and min(steps) >= 0
+    changes = np.count_nonzero(steps)
+    # A weight of 0 is no edge, and would hardly be listed.
+    has_origin = changes > 0 and cells.min() == 0 and cells.max() > len(steps)
+    return bool(has_origin or (changes > _FEW_ROWS and min(steps) >= 0))
 
 
 def shared(first: pd.Series, second: pd.Series) -> float:
     """Return the share of two columns' labels that stand in both, as those of an edge's ends mostly do."""
-    if not (is_numeric_dtype(first) and is_numeric_dtype(second)):
-        first, second = first.astype(str), second.astype(str)
-    apart = first != second
-    first, second = first[apart].drop_duplicates(), second[apart].drop_duplicates()
-    both = int(first.isin(second).sum())
-    return both / max(len(first) + len(second) - both, 1)
+    some, others = (set(cells.unique().tolist()) for cells in _comparable(first, second))
+    return len(some & others) / max(len(some | others), 1)
 
 
-def rivals(own: Pair, other: Pair, *, follows_first: bool, is_named: bool) -> bool:
-    """Tell whether `other` could as well be the ends as `own`, the first two columns.
+def could_be_ends(other: Pair, own: Pair, *, follows_first: bool) -> bool:
+    """Tell by their cells whether `other` could as well be the ends as `own`, the first two columns.
 
-    With `follows_first` it is the second and third. With `is_named` the headings speak for it.
+    Ends share their labels and seldom agree in a row. With `follows_first`, `other` is the second and third.
     """
-    are_words = [not is_numeric_dtype(cells) for cells in (own[0], *other)]
-    is_counted = follows_first and count_rows(own[0])
-    if is_counted and (all(are_words[1:]) or (is_named and not any(are_words))):
+    rows, are_words = len(own[0]), [not is_numeric_dtype(cells) for cells in (own[0], *other)]
+    is_key = count_rows(own[0]) or (own[0].iloc[:_SAMPLE].is_unique and (are_words[0] or rows > 20))
+    is_key = is_key and follows_first and own[0].is_unique
+    if is_key and all(are_words[1:]) and not are_words[0]:
         return True
-    if is_named:
-        return shared(*own) < max(shared(*other), _FEW if are_words[1] == are_words[2] else 0)
-    is_short = len(own[0]) < _FEW_ROWS and not all(are_words[1:])
-    if is_short and (len(own[0]) < 3 or shared(*other) < 1):
+    if not is_key:  # a glance at some rows spares a long list of weighted edges the count
+        own, other = ((a.iloc[:: 1 + rows // 20_000], b.iloc[:: 1 + rows // 20_000]) for a, b in (own, other))
+    ours, theirs = shared(*own), shared(*other)
+    if _loops(*other) > _loops(*own) + 0.02 or (rows < _FEW_ROWS and not all(are_words[1:]) and theirs < 1):
         return False
-    # A glance at some rows spares a long list of weighted edges the count.
-    some = slice(None, None, 1 + len(own[0]) // (20 * _SAMPLE))
-    glance = shared(other[0].iloc[some], other[1].iloc[some])
-    if glance < 0.002 or (not is_counted and glance < 1.5 * shared(own[0].iloc[some], own[1].iloc[some])):
-        return False
-    if (theirs := shared(*other)) < _MANY:
-        return False
-    if is_counted:  # or else a path or a ring, whose second column has no repeats either
-        return not own[1].is_unique or theirs > max(shared(*own), 1 - _MANY)
-    is_star = not any(are_words) and own[0].nunique() == 1 and own[1].is_unique
-    return shared(*own) < _FEW and not is_star and not are_row_numbers(other[1])
+    # Many programs write an edge's smaller end first.
+    ascends = not any(are_words[1:]) and rows >= 2 * _FEW_ROWS and (other[0] < other[1]).all()
+    ascends = ascends and not other[1].is_unique
+    if not is_key:
+        is_star = own[0].nunique() == 1 and own[1].is_unique
+        return theirs > 3 * ours and theirs >= (0.25 if ascends else 0.5) and not is_star
+    # A path, a ring and a tree that lists each child's parent have no repeats in the first column either.
+    is_tree = own[1].is_unique or (not any(are_words) and (own[1] < own[0]).all())
+    if is_tree and ours > 0.1 and not _loops(*own) and not ascends:
+        return theirs > max(ours, 0.7) and not _loops(*other)
+    return theirs >= 0.25
 
 
 def end_in_time(first: pd.Series, second: pd.Series, third: pd.Series) -> bool:
@@ -119,4 +121,13 @@ def end_in_time(first: pd.Series, second: pd.Series, third: pd.Series) -> bool:
     if not are_numbers(first) or (are_timestamps(third) and not are_timestamps(second)):
         return True
     is_ordered = third.is_monotonic_increasing or not first.is_monotonic_increasing
-    return is_ordered and shared(second, third) < _FEW and shared(first, second) >= _MANY
+    return is_ordered and shared(second, third) < 0.1 and shared(first, second) >= 0.25
+
+
+def _loops(first: pd.Series, second: pd.Series) -> float:
+    first, second = _comparable(first, second)
+    return float((first == second).mean())
+
+
+def _comparable(*pair: pd.Series) -> list[pd.Series]:
+    return list(pair) if all(map(is_numeric_dtype, pair)) else [cells.astype(str) for cells in pair]

@@ -15,15 +15,11 @@ NO_VALUE = rf"[-+]?(?:nan|inf|infinity)|n/?a|null|none|[-?]|{SPREADSHEET_ERROR}"
 # A failed or oddly written value must count as data, so that it is reported and not dropped as a heading.
 _VALUE = re.compile(rf"{NUMBER}|[-+−(]?[$€£]?\d[\d.,．'\s]*[-)%$€£]?|{NO_VALUE}", re.IGNORECASE)
 _INDEX_HEADINGS = {"", "id", "index", "row", "no", "node", "name", "label", "unnamed0"}
-_END_NAMES = [
-    tuple(pair.split("/"))
-    for pair in re.split(
-        r"\s+",
-        """source/target from/to src/dst src/dest src/tgt src/trg source/destination origin/destination
-        sender/receiver sender/recipient parent/child pre/post presynaptic/postsynaptic ego/alter node1/node2
-        u/v i/j""",
-    )
-]
+_END_NAMES = re.findall(
+    r"(\w+)/(\w+)",
+    """source/target from/to src/dst src/dest src/tgt src/trg source/destination origin/destination u/v i/j
+    sender/receiver sender/recipient parent/child pre/post presynaptic/postsynaptic ego/alter node1/node2""",
+)
 _MOST_HEADINGS = 100  # more than this head a matrix
 _NUMBERED = (["0", "1"], ["1", "2"], ["a", "b"], ["i", "j"], ["u", "v"])
 
@@ -35,8 +31,7 @@ class Role(Enum):
     INDEX = auto()
     DATE = auto()
     TIME = auto()  # a moment, or else a span that could serve as a weight
-    BOUND = auto()  # the start or end, of an edge or of a time
-    CATEGORY = auto()
+    OTHER = auto()  # seldom a weight
     UNKNOWN = auto()
 
     @property
@@ -52,9 +47,9 @@ _ROLES = {
     Role.WEIGHT: r"\b(weight|value|count|strength|synapse|freq|frequency|score|rating|amount|flow|capacity"
     r"|cost|distance|length|km|duration|travel|per)s?\b|^(w|wt|n)$",
     Role.DATE: rf"^(time )?({_DATE})( ({_DATE}|time))*$",
-    Role.BOUND: r"^(start|end)$",
     Role.TIME: rf"\b({_DATE}|\w*time)\b|^(t|step|frame|hour)$",
-    Role.CATEGORY: r"\b(type|kind|class|category|group|layer|label|code|colou?r|(lat|lon)(g?itude)?)\b",
+    Role.OTHER: r"\b(type|kind|class|category|group|layer|label|code|colou?r|(lat|lon)(g?itude)?)\b"
+    r"|^(start|end)$",
 }
 
 
@@ -122,11 +117,8 @@ def paired_columns(header: Row) -> list[tuple[int, int]]:
         if not name[:-1].isalpha() or role(header[k]).is_time:
             continue
         alike = sorted((n[-1:], other) for other, n in enumerate(names) if n[:-1] == name[:-1])
-        if (
-            alike[0][1] == k
-            and [last for last, _ in alike] in _NUMBERED
-            and len(name) + min(k, alike[1][1]) > 2
-        ):
+        is_long = len(name) + k > 2  # x1 and x2 in front may be anything
+        if alike[0][1] == k and [last for last, _ in alike] in _NUMBERED and is_long:
             pairs.append((k, alike[1][1]))
         for source, target in [*_END_NAMES, ("start", "end")]:
             if source in words[k] and (twin := [target if w == source else w for w in words[k]]) in words:

@@ -1,54 +1,39 @@
-"""Compressed files and zip archives, unpacked within a limit."""
+"""Files that are compressed, or hold several sheets or arrays."""
 
-import bz2
 import gzip
 import io
-import lzma
-import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from .._errors import TopologyError
+from .._keywords import Options
 
 MAX_UNPACKED = 2**30  # bytes
-_CHUNK = 2**24
 _GREATEST_DEFLATION = 1032
-_PACKERS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
-    "gzip": (rb"\x1f\x8b", gzip.open),
-    "bzip2": (rb"BZh\d1AY", bz2.open),
-    "xz": (rb"\xfd7zXZ", lzma.open),
-}
 
 
 def check_unpacked(size: int) -> None:
     """Refuse a size over the limit."""
     if size > MAX_UNPACKED:
         raise TopologyError(
-            f"the file unpacks to more than the limit of {MAX_UNPACKED / 2**30:g} GiB. If it is sound, "
-            "unpack it yourself, or save the graph alone in a file that is not compressed."
+            f"the file unpacks to more than the limit of {MAX_UNPACKED / 2**30:g} GiB, or is cut short. "
+            "If it is sound, unpack it yourself, or save the graph without compression."
         )
 
 
-def unpacked(content: memoryview) -> memoryview:
-    """Return what a gzip, bzip2 or xz file holds, and any other content as it is."""
-    packer = next((name for name, (signature, _) in _PACKERS.items() if re.match(signature, content)), None)
-    if packer is None:
-        return content
-    # gzip ends with the size, unless it was cut short.
-    if packer == "gzip" and (size := int.from_bytes(content[-4:], "little")) < _GREATEST_DEFLATION * len(
-        content
-    ):
-        check_unpacked(size)
-    whole, packed = bytearray(), io.BytesIO(content)
-    with parsing(f"{packer} file"), _PACKERS[packer][1](packed) as file:
-        while chunk := file.read(_CHUNK):
-            whole += chunk
-            check_unpacked(len(whole))
-            if len(whole) > MAX_UNPACKED / 8:  # by now it is plain if the rest will go far beyond
-                check_unpacked(len(whole) * len(content) // packed.tell() // 2)
-    return memoryview(whole)
+def unpacked(file: io.BufferedIOBase) -> memoryview:
+    """Return all that a decompressor gives, within the limit."""
+    with parsing("compressed file"), file:
+        content = file.read(MAX_UNPACKED + 1)
+    check_unpacked(len(content))
+    return memoryview(content)
+
+
+def gunzipped(content: memoryview) -> memoryview:
+    """Return what a gzip file holds. Its last bytes give the size, modulo 4 GiB."""
+    check_unpacked(min(int.from_bytes(content[-4:], "little"), _GREATEST_DEFLATION * len(content)))
+    return unpacked(gzip.open(io.BytesIO(content)))
 
 
 def zip_archive(content: memoryview) -> zipfile.ZipFile:
@@ -59,13 +44,33 @@ def zip_archive(content: memoryview) -> zipfile.ZipFile:
     return archive
 
 
+def choose_part(
+    noun: str, names: Sequence[str], fitting: Sequence[str], options: Options
+) -> tuple[str, Options]:
+    """Return the part that the user names, else the only one that fits, and the options that are left."""
+    choices = fitting or names
+    if not names:
+        raise TopologyError(f"the file holds no {noun} with data.")
+    if options.sheet in names:
+        return str(options.sheet), options._replace(sheet=None)
+    if options.sheet is not None:
+        raise TopologyError(f"sheet={options.sheet!r} names none of its {noun}s. Choose from {choices}.")
+    if options.weight in names:
+        return str(options.weight), options._replace(weight=...)
+    if len(choices) > 1:
+        keyword = "weight" if options.weight is ... else "sheet"
+        advice = " or ".join(f'{keyword}="{name}"' for name in choices)
+        raise TopologyError(f"the file holds several {noun}s. Pass {advice}.")
+    return choices[0], options
+
+
 @contextmanager
 def parsing(what: str) -> Iterator[None]:
-    """Report a library's failure on a binary file as damage to the file."""
+    """Report a library's failure as damage to the file."""
     try:
         yield
     except TopologyError:
         raise
     except Exception as error:  # each library fails in many ways on bytes that it did not write
         cause = str(error).split("\n")[0].rstrip(".") or type(error).__name__
-        raise TopologyError(f"the {what} is damaged ({cause}). Save or download it again.") from None
+        raise TopologyError(f"the {what} is damaged ({cause}). Correct it, or save it again.") from None

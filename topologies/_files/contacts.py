@@ -1,9 +1,8 @@
 """Recorded contacts: lines ``t i j``, as SocioPatterns publishes them."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +38,6 @@ def read_contacts(
         ``source,target,time`` may put the three in any order.
     duration : float
         How long each contact lasts, in the units of ``t``. A line covers the time just *before* ``t``.
-        Dates such as 2009-06-29T08:00 are counted in seconds since 1970.
     source, target, time : str, optional
         The columns, by their headings or like ``"column 4"``.
     sheet : str, optional
@@ -72,42 +70,26 @@ def read_contacts(
     options = Options(weight=None, source=source, target=target, time=time, sheet=sheet)
     with naming(path):
         content = load(path)
-        table = table_in(content, binary_format(path, content), options)
+        table, _ = table_in(content, binary_format(path, content), options)
         choice = table.columns.of_contacts(options)
-        sources, targets = _named_alike(path, *table.labels(choice.source, choice.target))
-        ends = _times(table, choice.time or 0)
-    # The shift comes first, as Unix times have few digits to spare.
-    starts, ends = (
-        (ends - ends.min(), ends - ends.min() + float(duration))
-        if from_zero
-        else (ends - float(duration), ends)
+        ends = table.labels(choice.source, choice.target)
+        times = table.numbers([choice.time or 0])[:, 0]
+    if isinstance(ends[0], pd.Series):  # spell the names as a graph read from the same file does
+        names, doubts = checked_names(written := pd.Index(pd.concat(ends).unique()))
+        warn_of_doubts(path, doubts, depth=1)
+        ends = [names.take(written.get_indexer(end)) for end in ends]
+    if from_zero:  # the shift comes first, as Unix times have few digits to spare
+        times = times - times.min() + float(duration)
+    return pd.DataFrame(
+        {"source": ends[0], "target": ends[1], "start": times - float(duration), "end": times}
     )
-    return pd.DataFrame({"source": sources, "target": targets, "start": starts, "end": ends})
-
-
-def _named_alike(path: FilePath, *ends: Any) -> Sequence[Any]:
-    """Spell the names as a graph read from the same file does."""
-    if not isinstance(ends[0], pd.Series):
-        return ends
-    written = pd.Index(pd.concat(ends).unique())
-    names, doubts = checked_names(written)
-    warn_of_doubts(path, doubts)
-    return ends if names.equals(written) else [names.take(written.get_indexer(end)) for end in ends]
-
-
-def _times(table: Table, column: int) -> np.ndarray:
-    if are_numbers(table.cells(column)) or not are_timestamps(table.cells(column)[:1]):
-        return table.numbers([column])[:, 0]
-    dates = pd.to_datetime(table.text(column), format="ISO8601", utc=True, errors="coerce")
-    table.refuse(dates.isna(), column, "needs a date such as 2009-06-29T08:00")
-    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
 
 
 def read_aggregate(table: Table, options: Options) -> Result:
     """Read contacts as a graph, whose weights count the contacts of each pair."""
     choice = table.columns.of_contacts(options)
     if not any(table.header or []):
-        _times(table, choice.time or 0)  # words in its place would mean that these are no contacts
+        table.numbers([choice.time or 0])  # words in its place would mean that these are no contacts
     weight_name([], options.weight)  # there is no column to choose
     is_arc = bool(options.directed)
     sources, targets = table.labels(choice.source, choice.target)

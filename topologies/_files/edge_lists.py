@@ -19,7 +19,6 @@ _KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
 _KONECT_SIZES = re.compile(r"%\s*(\d+)\s+(\d+)\s+(\d+)\s*$")
 _KONECT_REPEATS = ("positive", "multi", "dynamic")  # the kinds of network with parallel edges
 _SNAP = re.compile(r"#\s*(un)?directed graph", re.IGNORECASE)
-_SNAP_SIZES = re.compile(r"#\s*Nodes: \d+\s+Edges: (\d+)")
 _ROWS_THAT_SHOW_A_HEADER = 4
 
 
@@ -40,13 +39,15 @@ def graph_table(text: str, options: Options) -> Table:
     return Table(re.sub(r"^(\d+[ \t]+\d+[ \t]+\S+)[ \t]*\r?$", r"\1 0", filled, flags=re.MULTILINE), options)
 
 
-def read_edge_list(table: Table, options: Options, *, check_ends: bool = True) -> Result:
+def read_edge_list(table: Table, options: Options) -> Result:
     """Read a table whose rows are edges."""
     _check_header(table, options)
     konect, snap = _comment(table, _KONECT), _comment(table, _SNAP)
-    if konect and konect[2] not in ("", "unweighted") and table.width > 2 and options.weight is ...:
+    if (konect or snap) and table.header is None:
+        options = options.with_first_ends()
+    if konect and konect[2] != "unweighted" and table.width > 2 and options.weight is ...:
         options = options._replace(weight="column 3")
-    choice = table.columns.of_edges(options, check_ends=check_ends and not konect and not snap)
+    choice = table.columns.of_edges(options)
     if konect and choice.time is None and table.width == 4 and choice.weight != 3:
         choice = choice._replace(time=3)
     names, ends = table.columns.names, [choice.source, choice.target]
@@ -64,19 +65,14 @@ def read_edge_list(table: Table, options: Options, *, check_ends: bool = True) -
         notes.append(f"{names[choice.time]!r} is taken for a time: edges at different times add up.")
     if unused := [name for k, name in enumerate(names) if k not in (*choice[:4], type_column)]:
         notes.append(f"Not used: {', '.join(map(repr, unused))}.")
-    nodes, declared = None, _comment(table, _KONECT_SIZES if konect else _SNAP_SIZES)
-    if declared and len(table) < int(declared[1]):
-        notes.append(
-            Doubt(f"A comment counts {int(declared[1]):,} edges, but only {len(table):,} are listed.")
-        )
+    nodes = None
     if konect:
         is_arc = konect[1] == "asym"
         if konect[1] == "bip":
             sources, targets = "left " + table.text(ends[0]), "right " + table.text(ends[1])
-            notes.append(
-                "The file is bipartite and numbers each side from 1: labels begin with left or right."
-            )
-        nodes = declared and _konect_nodes(sources, targets, declared, is_bipartite=konect[1] == "bip")
+            notes.append("The file numbers each of two sides from 1: labels begin with left or right.")
+        if sizes := _comment(table, _KONECT_SIZES):
+            nodes = _konect_nodes(sources, targets, sizes, is_bipartite=konect[1] == "bip")
     elif snap:
         is_arc = not snap[1]
     graph, more = edges_result(
@@ -99,9 +95,7 @@ def _comment(table: Table, pattern: re.Pattern[str]) -> re.Match[str] | None:
 
 def _konect_nodes(sources: Any, targets: Any, sizes: re.Match[str], is_bipartite: bool) -> pd.Index | None:
     """Return the nodes that KONECT counts, some of which may have no edge."""
-    left, right = (
-        np.arange(node_count(int(sizes[k]), 0, "the declared number of nodes")) + 1 for k in (2, 3)
-    )
+    left, right = (np.arange(node_count(int(sizes[k]), 0, "the count of nodes")) + 1 for k in (2, 3))
     if is_bipartite:
         listed = np.column_stack([sources, targets]).ravel()
         return pd.Index([*listed, *(f"left {k}" for k in left), *(f"right {k}" for k in right)]).unique()
@@ -112,22 +106,17 @@ def _konect_nodes(sources: Any, targets: Any, sizes: re.Match[str], is_bipartite
 
 def _check_header(table: Table, options: Options) -> None:
     if table.width < 2:
-        raise TopologyError(
-            "an edge needs two columns, but there is one. Separate them by commas, tabs or spaces."
-        )
+        raise TopologyError("an edge needs two columns. Separate them by commas, tabs or spaces.")
     header = table.header or []
     lacks_corner = len(header) > 2 and header[0] == "" and options.source is None
     if lacks_corner and end_columns(header) is None and table.integers(0) is None:
         table.columns.ask(
             f"the row {header[1:]} could be a heading or an edge that lacks a cell.",
-            "Complete it, or name the ends with source= and target=.",
+            f'Pass source="{header[1]}", target="{header[2]}" if it is a heading, or else complete it.',
         )
-    words = list(map(plain, header))
-    for k, heading in enumerate(header):
-        if heading and (
-            heading in header[:k] or (words[k] in ("source", "target") and words[k] in words[:k])
-        ):
-            raise TopologyError(f"two columns are headed {heading!r}. Rename or delete one.")
+    words = [plain(heading) if plain(heading) in ("source", "target") else heading for heading in header]
+    for heading in (header[k] for k, word in enumerate(words) if word and word in words[:k]):
+        raise TopologyError(f"two columns are headed {heading!r}. Rename or delete one.")
 
 
 def _check_first_row(table: Table, sources: pd.Series, targets: pd.Series) -> None:
@@ -176,11 +165,7 @@ def _weights(table: Table, choice: Choice, options: Options) -> np.ndarray | Non
 
 def _type_column(table: Table, choice: Choice) -> tuple[int | None, bool | np.ndarray | None]:
     """Return Gephi's Type column, if there is one, and which rows are arcs, if anything says so."""
-    headings = map(plain, table.header or [])
-    column = next(
-        (k for k, heading in enumerate(headings) if heading == "type" and k not in choice[:4]), None
-    )
-    if column is not None:
+    for column in (k for k, h in enumerate(table.header or []) if plain(h) == "type" and k not in choice[:4]):
         codes, spellings = table.text(column).factorize()
         kinds = spellings.str.lower()
         if (known := kinds.isin(["directed", "undirected"])).any():
@@ -201,8 +186,5 @@ def _name_notes(table: Table, nodes: pd.Index) -> list[str]:
         marked = [line.split(table.layout.separator) for line in table.comments if re.match(r"[#%]\w", line)]
         skipped = above + [row for row in marked if len(row) == table.width]
         doubtful += [row for row in skipped if nodes.isin(row).any()]
-    if doubtful:
-        notes.append(
-            Doubt(f"The row {doubtful[0]} was skipped as a title or a comment, but it may be an edge.")
-        )
-    return notes
+    doubt = "The row {} was skipped as a title or a comment, but it may be an edge."
+    return notes + [Doubt(doubt.format(row)) for row in doubtful[:1]]

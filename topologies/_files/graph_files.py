@@ -7,16 +7,16 @@ from .._errors import TopologyError
 from .._keywords import Options, Weight, check_options
 from .._topology import Topology
 from .edge_lists import graph_table
-from .formats.arrays import ARRAY_FORMATS, array_table, chosen_array, is_square, read_adjacency
+from .formats.arrays import ARRAY_FORMATS, read_adjacency
 from .formats.gml import read_gml
 from .formats.matrix_market import read_matrix_market
 from .formats.pajek import read_pajek
 from .formats.records import ATTRIBUTE_LINE, read_attribute_list, read_node_link
 from .formats.tvb import read_tvb
-from .formats.workbooks import sheet_table
 from .formats.xml_formats import read_gexf, read_graphml
 from .graph_tables import TABLE_FORMATS, read_graph_table
 from .names import checked_names, warn_of_doubts
+from .opening import table_in
 from .reading import Reading
 from .recognition import HEAD, binary_format, text_format
 from .text import FilePath, decode, load, naming, plain_lines
@@ -44,7 +44,7 @@ def read(
     Parameters
     ----------
     path : str or os.PathLike
-        A local file, which may be compressed by gzip, bzip2 or xz.
+        A local file, gzipped or not.
     format : str, optional
         By default it is recognised from the content. A table is an "edgelist", a "matrix" or "contacts",
         whose lines ``t i j`` add up by pair. The others are "gml", "pajek", "mtx", "json", "graphml",
@@ -136,7 +136,7 @@ def _reading(path: FilePath, format: str | None, options: Options) -> Reading:
     nodes, doubts = checked_names(graph.nodes)
     if not nodes.equals(graph.nodes):
         graph = Topology(nodes, *graph.edge_arrays(), directed=graph.directed)
-    warn_of_doubts(path, notes := (*reading.notes, *doubts))
+    warn_of_doubts(path, notes := (*reading.notes, *doubts), depth=2)
     return replace(reading, topology=graph, notes=tuple(map(str, notes)))
 
 
@@ -150,15 +150,11 @@ def _as_written(path: FilePath, format: str | None, options: Options) -> Reading
     text = decode(content)
     head = plain_lines(text[:HEAD])
     format = format or text_format(path, head)
-    if format in (None, *TABLE_FORMATS) and not (
-        format in (None, "edgelist") and ATTRIBUTE_LINE.search(head)
-    ):
+    has_attributes = format in (None, "edgelist") and ATTRIBUTE_LINE.search(head)
+    if format in (None, *TABLE_FORMATS) and not has_attributes:
         del content  # its memory serves the parser
         return read_graph_table(graph_table(text, options), format, options)
-    if format == "json":
-        options.refuse(["time"], "a table of edges")
-    else:
-        options.refuse_columns()
+    options.refuse(["time"] if format == "json" else ["source", "target", "time"], "a table of edges")
     if format in _XML_READERS:
         graph, notes = _XML_READERS[format](content, options)
     else:
@@ -170,15 +166,9 @@ def _from_binary(kind: str, content: memoryview, layout: str | None, options: Op
     """Read a file of a binary `kind`. The `layout` of the table in it may be given as for a text."""
     if layout not in (None, *(["matrix"] if kind == "tvb" else TABLE_FORMATS)):
         raise TopologyError(f'this is a file of format="{kind}", not "{layout}". Leave the format out.')
-    lengths = None
     if kind == "tvb":
-        (graph, notes), lengths = read_tvb(content, options)
-    elif kind == "xlsx":
-        table, options = sheet_table(content, options)
-        return replace(read_graph_table(table, layout, options), format=kind)
-    elif layout in ("edgelist", "contacts") or options.source is not None:
-        array = chosen_array(kind, content, options)
-        return replace(read_graph_table(array_table(array), layout or "edgelist", array.options), format=kind)
-    else:
-        graph, notes = read_adjacency(chosen_array(kind, content, options, is_square))
-    return Reading(graph, kind, tuple(notes), lengths)
+        return read_tvb(content, options)
+    if kind != "xlsx" and layout in (None, "matrix") and options.source is None:
+        return read_adjacency(kind, content, options)
+    table, options = table_in(content, kind, options)
+    return replace(read_graph_table(table, layout, options), format=kind)

@@ -1,5 +1,6 @@
 """Decide whether a table is an edge list, an adjacency matrix or contacts, and read the matrices."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -25,12 +26,11 @@ def read_graph_table(table: Table, format: str | None, options: Options) -> Read
     """Read a table in the format given, or else in the one that it shows."""
     # Whoever asks for an edge list has answered whether its first column is a time.
     is_settled = format == "edgelist" and table.header is None and resembles_contacts(table)
-    is_settled = is_settled and not are_row_numbers(table.cells(0))
+    if is_settled and not are_row_numbers(table.cells(0)):
+        options = options.with_first_ends()
     format = format or _table_format(table, options)
-    if format == "edgelist":
-        graph, notes = read_edge_list(table, options, check_ends=not is_settled)
-    else:
-        graph, notes = (_read_matrix if format == "matrix" else read_aggregate)(table, options)
+    reader = {"edgelist": read_edge_list, "matrix": _read_matrix, "contacts": read_aggregate}[format]
+    graph, notes = reader(table, options)
     return Reading(graph, format, tuple(notes))
 
 
@@ -52,7 +52,9 @@ def _table_format(table: Table, options: Options) -> str:
         return "edgelist"
     if states_edges(table):
         # A matrix's nodes may be called i and j, or source and target.
-        if may_be_matrix or (header and length == width == 2 and not are_labels(table.cells(0))):
+        if may_be_matrix or (
+            length == 2 == width - table.columns.first and not are_labels(table.cells(width - 1))
+        ):
             raise _ask("an edge list", "edgelist", "a matrix under a row of node names", "matrix")
         return "edgelist"
     if header and paired_columns(header) and length not in (width, width - 1):
@@ -160,7 +162,7 @@ def _column_order(row_labels: list[Any], column_labels: list[Any]) -> Any:
     rows, columns = pd.Index(row_labels), pd.Index(column_labels)
     if rows.equals(columns):
         return slice(None)
-    for spell in (str, folded):
+    for spell in (str, folded, lambda name: re.sub(r"^[VX](?=\d)", "", str(name))):  # R heads column 1 "V1"
         spelled = columns.map(spell)
         if spelled.is_unique and (order := spelled.get_indexer(rows.map(spell))).min() >= 0:
             return order

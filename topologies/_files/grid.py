@@ -85,10 +85,10 @@ def read_table(path: FilePath, *, headings: str | None = None, sheet: str | None
     with naming(path):
         content = load(path)
         if (kind := binary_format(path, content)) not in ARRAY_FORMATS:
-            return _headed_numbers(table_in(content, kind, options), headings)
+            return _headed_numbers(table_in(content, kind, options)[0], headings)
         if headings is not None:
             raise TopologyError(f"headings={headings!r} applies only to text or a workbook. Leave it out.")
-        return pd.DataFrame(dense(chosen_array(kind, content, options)))
+        return pd.DataFrame(dense(chosen_array(kind, content, options).values))
 
 
 def _headed_numbers(table: Table, headings: str | None) -> pd.DataFrame:
@@ -175,12 +175,10 @@ def _refuse_split_decimals(table: Table) -> None:
 
 def _refuse_numbered_headings(table: Table, values: NDArray[np.float64], beside: list[int]) -> None:
     """Ask about a first row or column of whole numbers that is unlike the rest."""
-    last = table.width - 1
-    in_row = table.header is None and _are_unlike(values[0], values[1:], 3 - bool(beside), False)
-    in_row = in_row and table.text(last).iloc[0].isdigit()
-    in_column = (
-        not beside and last > 0 and _are_unlike(values[:, 0], values[:, 1:].T, 3, table.header is not None)
-    )
+    is_headed = table.header is not None
+    in_row = not is_headed and _are_unlike(values[0], values[1:], 3 - bool(beside), False)
+    in_row = in_row and table.text(table.width - 1).iloc[0].isdigit()
+    in_column = not beside and _are_unlike(values[:, 0], values[:, 1:].T, 3, is_headed)
     in_column = in_column and table.text(0).iloc[-1].isdigit()
     if in_row or in_column:
         place, first = (f"row {table.layout.first_row}", values[0]) if in_row else ("column 1", values[:, 0])

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from .._columns.headings import (
@@ -110,10 +110,8 @@ def find_layout(
         return bool(named) and set(named) <= set(map(folded, row))
 
     start, header = _find_start(rows, records)
-    if not is_named(header or []):
-        start, header = next(
-            ((k + 1, r) for k, r in enumerate(rows[: start + 1]) if is_named(r)), (start, header)
-        )
+    if not is_named(header or []) and (found := [k for k, r in enumerate(rows[: start + 1]) if is_named(r)]):
+        start, header = found[0] + 1, rows[found[0]]
     if start == len(rows):
         raise TopologyError("there is a header, but no data below it.")
     titles = rows[: start - (header is not None)]
@@ -205,17 +203,22 @@ def _find_start(rows: list[Row], records: list[_Record]) -> tuple[int, Row | Non
     has_values = any(map(is_value, rows[-1]))
     for k, row in enumerate(rows[: start + 1] if has_values else rows[:10]):
         if heads_edges(row, rows[k + 1 :]) and (len(row) == width or k in (start - 1, start)):
-            return k + 1, row
+            is_short = len(row) == width - 1 and _are_quoted(records[k : k + 2])
+            return k + 1, [""] * is_short + row
     if start == 0:
         return 0, None
     above = rows[start - 1]
     if len(above) == width:
         return start, above
-    # R leaves out the corner above its row names.
-    named_rows = records[start - 1].text.startswith('"') and records[start].text.startswith('"')
-    if len(above) == width - 1 > 1 and (named_rows or not is_value(rows[-1][0])):
+    has_row_names = _are_quoted(records[start - 1 : start + 1]) or not is_value(rows[-1][0])
+    if len(above) == width - 1 > 1 and has_row_names:
         return start, ["", *above]
     return start, None
+
+
+def _are_quoted(records: list[_Record]) -> bool:
+    """Recognise R's header and row names, above which it leaves out the corner."""
+    return all(record.text.startswith('"') for record in records)
 
 
 def _first_data_row(rows: list[Row], width: int) -> int:
@@ -232,10 +235,6 @@ def _first_data_row(rows: list[Row], width: int) -> int:
         if width == 1 and any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in row):  # such as "about 0.5"
             return position
         short_of_cells = all(is_value(cell) or not cell for cell in row[0 not in numeric :])
-        if (
-            has_number
-            and short_of_cells
-            and any(is_value(cell) for below in rows[position + 1 :][:1] for cell in below)
-        ):
+        if has_number and short_of_cells and any(map(is_value, chain(*rows[position + 1 : position + 2]))):
             return position
     return 0

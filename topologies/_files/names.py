@@ -18,11 +18,11 @@ class Doubt(str):
     """A note that the user must see, and that is therefore a warning too."""
 
 
-def warn_of_doubts(path: FilePath, notes: Sequence[str]) -> None:
-    """Warn the caller of a public reader."""
+def warn_of_doubts(path: FilePath, notes: Sequence[str], depth: int) -> None:
+    """Warn the user, whose call of a public reader is `depth` calls above this one."""
     for note in notes:
         if isinstance(note, Doubt):
-            warnings.warn(f"{path}: {note}", stacklevel=4)
+            warnings.warn(f"{path}: {note}", stacklevel=depth + 2)
 
 
 def as_labels(names: Sequence[str]) -> list[Any]:

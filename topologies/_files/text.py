@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from .._errors import TopologyError
-from .archives import unpacked
+from .archives import gunzipped
 
 FilePath = str | os.PathLike[str]
 
@@ -35,7 +35,7 @@ def naming(path: FilePath) -> Iterator[None]:
 
 
 def load(path: FilePath) -> memoryview:
-    """Return the content of a local file, unpacked if it is compressed."""
+    """Return the content of a local file, unpacked if it is gzipped."""
     if "://" in os.fspath(path):
         raise TopologyError("only local files are read. Download it first.")
     try:
@@ -46,19 +46,15 @@ def load(path: FilePath) -> memoryview:
         raise TopologyError(f"cannot open the file ({error.strerror}). Check the path.") from None
     if not len(content):
         raise TopologyError("the file holds no data. Save or download it again.")
-    return unpacked(content)
+    return gunzipped(content) if content[:2] == b"\x1f\x8b" else content
 
 
 def decode(content: memoryview) -> str:
     """Return the text of a file."""
-    if np.frombuffer(content, np.uint8).max(initial=0) < 128:
-        text: str | None = str(content, "ascii")
-    else:
-        from charset_normalizer import from_bytes
+    from charset_normalizer import from_bytes
 
-        match = from_bytes(bytes(content), cp_isolation=_ENCODINGS, **_FIRST_THAT_FITS).best()  # type: ignore[arg-type]
-        text = None if match is None else str(match)
-    if text is None or _CONTROL.search(text, 0, 1000):
+    match = from_bytes(bytes(content), cp_isolation=_ENCODINGS, **_FIRST_THAT_FITS).best()  # type: ignore[arg-type]
+    if match is None or _CONTROL.search(text := str(match), 0, 1000):
         raise TopologyError(
             "this is not plain text in UTF-8, UTF-16 or Windows-1252, nor a format that can be read. "
             "Export it as CSV (UTF-8)."

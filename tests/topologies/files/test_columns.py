@@ -75,6 +75,8 @@ def test_headed_columns_in_files_and_frames(saved, header, row, total, asks):
         (kite("", "{a} {b} 160000000{k}000"), 6),
         (kite("", "{a} {b} {k}") + kite("", "{a} {b} 1{k}"), 12),
         (kite("", "{a} {b} {k}0") + kite("", "{b} {a} 1{k}0"), 12),
+        (kite("", "{a} {b} {k}00") + "1 2 50\n", 7),
+        (kite('"","x","y"\n', '"e{k}",{a},{b}'), 6),
         (kite("# a, b, time\n", "{a},{b},{k}"), 6),
         (kite("Who,Whom\n", "n{a},n{b}"), 6),
         (kite("0,1\n", "n{a},n{b}"), 6),
@@ -96,6 +98,19 @@ def test_plain_weighted_edges_raise_no_question(saved, graph, heaviest):
     assert size(tp.read(saved(text))) == (len(graph), graph.size(), weights.sum())
 
 
+@pytest.mark.parametrize(
+    "edges",
+    [
+        [(k, (k - 1) // 2, 1 + k * k % 5) for k in range(1, 30)],  # each child's parent
+        [(5 + k % 4, k // 3, 1 + k % 5) for k in range(12)],  # ratings
+        [(1, 2, 300), (1, 2, 200), (2, 3, 100), (3, 4, 50), (4, 1, 70)],  # parallel edges
+    ],
+)
+def test_weights_that_resemble_an_end_or_a_time(saved, edges):
+    graph = tp.read(saved("".join(f"{a} {b} {weight}\n" for a, b, weight in edges)))
+    assert graph.total_weight == sum(weight for *_, weight in edges)
+
+
 def test_the_error_shows_the_columns(saved):
     with pytest.raises(tp.TopologyError, match=r"'a' \(1, 2, 3\), 'b' \(2, 3, 1\), 'time' \(0, 1, 2\)"):
         tp.read(path := saved(kite("a,b,time\n", "{a},{b},{k}")))
@@ -108,7 +123,7 @@ def test_the_error_shows_the_columns(saved):
     [
         ("a,b,c\n1,2,0.5\n", {"source": "x", "target": "b"}, "source='x' names no column"),
         ("a,b,c\n1,2,0.5\n", {"source": "a"}, "source= and target="),
-        ("a,b,c\n1,2,0.5\n", {"source": "a", "target": "a"}, "a column of its own"),
+        ("a,b,c\n1,2,0.5\n", {"source": "a", "target": "a"}, "a column of their own"),
         ("*Vertices 2\n", {"source": "a"}, "only to a table"),
         ("0,0.5\n0,0\n", {"format": "matrix", "time": "t"}, "only to a table"),
         ("1 2\n", {"sheet": "a"}, "only to a workbook"),

@@ -12,6 +12,7 @@ import topologies as tp
         "Source;Target;Time\n7;9;20\n9;4;60\n",
         ",contact_time,day,id1,id2\n0,20,1,7,9\n1,60,1,9,4\n",
         ",contact_time,day,id1,id2\n,20,1,7,9\n1,60,1,9,4\n",
+        "t,i,j,DateTime\n20,7,9,13/06/2019 05:50\n60,9,4,13/06/2019 05:51\n",
         "time,id2,id1\n20,9,7\n60,4,9\n",
         "# timestamp,user_a,user_b,rssi\n20,7,9,-80\n60,9,4,-71\n",
     ],
@@ -28,7 +29,7 @@ def test_a_line_covers_the_time_before_it(saved, text):
         ("20 1 2\n", float("nan"), "duration must"),
         ("1 2\n", 20, "three columns"),
         ("20 1 2\nsoon 1 2\n40 1 2\n", 20, "row 2, column 1 holds 'soon'"),
-        ("source,target,x\n1,2,20\n", 20, "names no time"),
+        ("source,target,x\n1,2,20\n", 20, "which column is the time"),
     ],
 )
 def test_bad_contacts_are_refused(saved, text, duration, message):
@@ -36,9 +37,8 @@ def test_bad_contacts_are_refused(saved, text, duration, message):
         tp.read_contacts(saved(text), duration=duration)
 
 
-@pytest.mark.parametrize("times", [(1600000020, 1600000060), ("2020-01-31 23:59:40", "2020-02-01 00:00:20")])
-def test_times_can_start_at_zero(saved, times):
-    path = saved("i,j,time\n9,4,{1}\n7,9,{0}\n".format(*times))
+def test_times_can_start_at_zero(saved):
+    path = saved("i,j,time\n9,4,1600000060\n7,9,1600000020\n")
     assert tp.read_contacts(path, 20)["start"].min() > 1.5e9
     contacts = tp.read_contacts(path, 20, from_zero=True)
     assert contacts[["start", "end"]].to_numpy().tolist() == [[40, 60], [0, 20]]

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import io
 import json
-import lzma
 import pickle
 import zipfile
 
@@ -85,6 +84,15 @@ def test_an_array_of_edges(saved, turn):
     assert tp.read(path, "edgelist") == tp.ring(6)
 
 
+def test_matlabs_columns_and_cells_of_names(saved):
+    names = np.array([["a"], ["bb"], ["c"]], object)
+    assert edges(tp.read(saved(written(savemat, {"CIJ": ARCS, "Names": names})))) == [
+        ("a", "bb", 2),
+        ("bb", "c", 0.5),
+    ]
+    assert tp.read_numbers(saved(written(savemat, {"x": [[1.0], [2.0]]}))).tolist() == [[1], [2]]
+
+
 def test_a_pickle_is_never_loaded(saved, tmp_path):
     class Marking:
         def __reduce__(self):
@@ -151,7 +159,7 @@ def test_node_link_data_comes_back(saved, graph, key):
     [
         ("name", {"source": 0, "target": 1}),
         ("id", {"source": 0, "target": 1}),
-        ("id", {"from": "a", "to": "b"}),
+        ("name", {"source": "a", "target": "b"}),
     ],
 )
 def test_other_programs_json(saved, key, link):
@@ -173,13 +181,8 @@ def test_the_virtual_brains_columns_act_on_its_rows(saved):
     assert (reading.lengths.loc["rA2", "rA1"], reading.lengths.loc["lA1", "rA2"]) == (1, 5)
     assert ("lA1", "rA2", 5) in edges(tp.read(path, weight="tract_lengths"))
     assert edges(tp.read(path, rows="source"))[0] == ("rA1", "rA2", 2)
-    with pytest.raises(tp.TopologyError, match="2 centres, but the weights have 3"):
+    with pytest.raises(tp.TopologyError, match=r"2 centres, but \(3, 3\) weights"):
         tp.read(saved(zipped(members | {"brain/centres.txt": "a 0 0 1\nb 0 1 0\n"})))
-
-
-@pytest.mark.parametrize("packer", [gzip, bz2, lzma])
-def test_compressed_files(saved, packer):
-    assert tp.read(saved(packer.compress(b"0 1\n1 2\n2 3\n"))) == tp.path(4)
 
 
 ZEROS = np.zeros((100, 100))
@@ -190,12 +193,12 @@ ZEROS = np.zeros((100, 100))
     [
         gzip.compress(ZEROS.tobytes()),
         gzip.compress(ZEROS.tobytes()) + gzip.compress(b"0"),
-        bz2.compress(ZEROS.tobytes()),
+        zipped({"weights.txt.bz2": bz2.compress(ZEROS.tobytes()), "centres.txt": ""}),
         written(np.savez_compressed, ZEROS),
         written(savemat, {"A": ZEROS}, do_compression=True),
         workbook(Data=ZEROS.tolist()),
     ],
-    ids=["gzip", "two gzips", "bzip2", "npz", "mat", "xlsx"],
+    ids=["gzip", "two gzips", "tvb", "npz", "mat", "xlsx"],
 )
 def test_an_archive_over_the_limit_is_refused(saved, monkeypatch, content):
     monkeypatch.setattr(archives, "MAX_UNPACKED", 70_000)
@@ -210,7 +213,8 @@ def test_an_archive_over_the_limit_is_refused(saved, monkeypatch, content):
         (b"\x89HDF\r\n", "g.h5", "HDF5 .* h5py"),
         (b"\xd0\xcf\x11\xe0\xa1", "g.xls", r"\.xls\).* Save it as \.xlsx"),
         (zipped({"edges.csv": "1,2"}), "g.zip", "zip archive of edges.csv.* Unpack"),
-        ("// roads\ndigraph G\n{\na -> b\n}\n", "g", "DOT.*read_dot"),
+        ("// roads\ndigraph G\n{\na -> b\n}\n", "g", "DOT.* Export"),
+        (bz2.compress(b"1 2"), "g.bz2", "bzip2.* Unpack"),
         ("c roads\np edge 3 2\ne 1 2\n", "g", "DIMACS"),
         ("1 2 3\n2 3\n", "g.adjlist.gz", "adjacency list.* networkx.read_adjlist"),
         ("<!DOCTYPE html>\n<p>Not found</p>\n", "g.csv", "web page"),

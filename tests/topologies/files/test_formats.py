@@ -117,7 +117,7 @@ def test_direction_and_ids(saved, text, directed, expected):
         ("*Vertices 2\n*Matrix\n0 1\n1\n", "2 rows of 2"),
         ("*Vertices 2\n*Edges\n1 2\n" * 2, "one network"),
         (GML[:-30], "Parse error"),
-        (GML.replace("0.25", "NAN"), "NaN"),
+        (GML.replace("0.25", "NAN"), "must be finite"),
         ("graph [ ]", "no nodes"),
         (GRAPHML[:-30], "line 9|line 8"),
         (GRAPHML.replace(">1<", ">heavy<"), "heavy"),

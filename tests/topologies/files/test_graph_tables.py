@@ -32,6 +32,7 @@ SAME_EDGES = {
     "matrix, another case": ",na,ZOË RAY,bo\nNA,0,0.5,0\nZoë Ray,0.5,0,2\nBo,0,2,0\n",
     "line break in a remark": 'Source,Target,Remark,Weight\nNA,Zoë Ray,"x\ny",0.5\nZoë Ray,Bo,,2\n',
     "matrix from R": '"NA" "Zoë Ray" "Bo"\n"NA" 0 0.5 0\n"Zoë Ray" 0.5 0 2\n"Bo" 0 2 0\n',
+    "edges from R": '"from" "to" "weight"\n"1" "NA" "Zoë Ray" 0.5\n"2" "Zoë Ray" "Bo" 2\n',
     "matrix, header only": "NA,Zoë Ray,Bo\n0,0.5,0\n0.5,0,2\n0,2,0\n",
 }
 
@@ -67,6 +68,7 @@ def test_encodings_and_gzip(saved, encoding):
         ("source,target\n1.1,1.10\n", ["1.1", "1.10"]),
         ("% bip unweighted\n1 1\n2 1\n", ["left 1", "right 1", "left 2"]),
         (",i,j,k\ni,0,1,0\nj,1,0,1\nk,0,1,0\n", ["i", "j", "k"]),
+        (",V1,V2,V3,V4\n" + "".join(f"{k},1,1,1,1\n" for k in range(1, 5)), [1, 2, 3, 4]),
         (",30,4\n30,0,1\n4,1,0\n", [4, 30]),
     ],
 )

@@ -118,7 +118,7 @@ def test_small_tables(saved, text, expected):
         ("a,b,Sum\n1,2,3\n", "column 'Sum'"),
         ('1,2\n3,"4\n', "quotation mark"),
         (bytes(range(256)), "not plain text"),
-        (gzip.compress(b"1,2\n", mtime=0)[:-5], "gzip file is damaged"),
+        (gzip.compress(b"1,2\n", mtime=0)[:-5], "compressed file is damaged"),
     ],
     ids=lambda value: repr(value)[:30],
 )

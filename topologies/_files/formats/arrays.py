@@ -5,19 +5,16 @@ import re
 import struct
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..._errors import TopologyError
 from ..._keywords import Options
-from ..archives import check_unpacked, parsing
+from ..archives import check_unpacked, choose_part, parsing
 from ..names import as_labels
-from ..reading import Result, matrix_result
-from ..table import Table
-from .parts import choose_part
+from ..reading import Reading, matrix_result
 
 ARRAY_FORMATS = ("npy", "npz", "mat")
 
@@ -33,109 +30,81 @@ class Array(NamedTuple):
     options: Options  # those that the choice of the array left
 
 
-def is_square(values: Any) -> bool:
-    """Tell whether an array could be an adjacency matrix. MATLAB stores a lone number as 1 x 1."""
-    return values.ndim == 2 and values.shape[0] == values.shape[1] > 1
-
-
-def chosen_array(
-    kind: str, content: memoryview, options: Options, fits: Callable[[Any], bool] = lambda a: a.size > 1
-) -> Array:
-    """Return the array that the user names, or else the only one that `fits`."""
+def chosen_array(kind: str, content: memoryview, options: Options, *, square: bool = False) -> Array:
+    """Return the array that the user names, or else the only one that fits."""
     with parsing(f".{kind} file"):
         arrays = dict(_matlab_arrays(content) if kind == "mat" else _numpy_arrays(content))
         for array in arrays.values():
             if hasattr(array, "check_format"):  # SciPy follows the indices unchecked
                 array.check_format(full_check=True)
-    numbers = {name: array for name, array in arrays.items() if array.dtype.kind in "biufc"}
-    if not numbers:
+    shapes = {name: array.shape for name, array in arrays.items() if array.dtype.kind in "biufc"}
+    if not shapes:
         raise TopologyError(
             "the file holds no array of plain numbers. Python objects are never loaded, as they can run "
-            "code. Save the numbers alone, with numpy.save or scipy.sparse.save_npz."
+            "code. Save the numbers alone, as a dense or sparse matrix."
         )
-    name, options = choose_part("array", list(numbers), [n for n, a in numbers.items() if fits(a)], options)
-    values, note = numbers[name], f"Read the array {name!r}." if name else "Read the file's one array."
+    fitting = [n for n, s in shapes.items() if max(s, default=0) > 1 and (s == s[:1] * 2 or not square)]
+    name, options = choose_part("array", list(shapes), fitting, options)
+    values, note = arrays[name], f"Read the array {name!r}." if name else "Read the file's one array."
     for other, names in arrays.items():
-        is_named = re.search("label|name|node|region", other, re.IGNORECASE) and names.dtype.kind in "OU"
-        if is_named and names.shape == values.shape[:1] and len(set(map(str, names))) == len(names):
-            labels = as_labels([str(label).strip() for label in names])
-            return Array(values, labels, f"{note} Nodes are labelled by {other!r}.", options)
+        if names.dtype.kind in "OU" and re.search("label|name|node|region", other, re.IGNORECASE):
+            labels = ["".join(map(str, np.ravel(label))).strip() for label in names.flat]
+            if (len(labels),) == (len(set(labels)),) == values.shape[:1]:
+                return Array(values, as_labels(labels), f"{note} Nodes are labelled by {other!r}.", options)
     return Array(values, None, note, options)
 
 
-def read_adjacency(array: Array) -> Result:
+def read_adjacency(kind: str, content: memoryview, options: Options) -> Reading:
     """Read an array as an adjacency matrix."""
-    shape = array.values.shape
-    if len(shape) != 2 or shape[0] != shape[1]:
-        fix = (
-            'For a list of edges, pass format="edgelist"' if len(shape) == 2 else "Save one matrix by itself"
-        )
-        raise TopologyError(f"an adjacency matrix must be square, but this array has shape {shape}. {fix}.")
-    graph, notes = matrix_result(array.values, array.labels, array.options)
-    numbered = [f"Nodes are labelled 0 to {shape[0] - 1}, in the order of the rows."] * (array.labels is None)
-    return graph, [array.note, *numbered, *notes]
+    values, labels, note, options = chosen_array(kind, content, options, square=True)
+    if values.shape != values.shape[:1] * 2 or not values.ndim:
+        fix = 'For a list of edges, pass format="edgelist"' if values.ndim == 2 else "Save one by itself"
+        raise TopologyError(f"an adjacency matrix must be square, not of shape {values.shape}. {fix}.")
+    graph, notes = matrix_result(values, labels, options)
+    return Reading(graph, kind, (note, *notes))
 
 
-def dense(array: Array) -> np.ndarray:
+def dense(values: Any) -> np.ndarray:
     """Return an array as a table of finite, real numbers."""
-    values = array.values
     if values.dtype.kind == "c" or values.ndim > 2 or 0 in values.shape:
-        raise TopologyError(
-            f"the array must hold real numbers in one or two dimensions, "
-            f"not {values.dtype} of shape {values.shape}."
-        )
+        found = f"{values.dtype} of shape {values.shape}"
+        raise TopologyError(f"the array must hold real numbers in one or two dimensions, not {found}.")
     if hasattr(values, "toarray"):
         check_unpacked(int(np.prod(values.shape, dtype=float)) * values.dtype.itemsize)
         values = values.toarray()
     values = np.array(values, values.dtype.newbyteorder("="), ndmin=2)
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
+    for row, column in np.argwhere(~np.isfinite(values))[:1]:
         place = f"row {row + 1}, column {column + 1}"
         raise TopologyError(f"{place} holds {values[row, column]}, but needs a finite number.")
     return values
 
 
-def array_table(array: Array) -> Table:
-    """Return an array with a row for each edge or contact as a table. Two long rows are the two ends."""
-    values = dense(array)
-    frame = pd.DataFrame(values.T if len(values) == 2 and values.shape[1] > 4 else values)
-    return Table(frame.to_csv(sep="\t", header=False, index=False), array.options, array.note)
-
-
 def _numpy_arrays(content: memoryview) -> Iterator[tuple[str, Any]]:
     from scipy import sparse
 
-    def unless_pickled(load: Callable[[], Any]) -> Any:
+    stored = np.load(io.BytesIO(content), allow_pickle=False) if content[:2] == b"PK" else {"": None}
+    if {"format", "shape", "data"} <= set(stored):
+        yield "", sparse.load_npz(io.BytesIO(content))
+        return
+    for name in stored:
         try:
-            return load()
+            yield name, stored[name] if name else np.load(io.BytesIO(content), allow_pickle=False)
         except ValueError as error:
             if "allow_pickle" not in str(error):
                 raise
-            return np.empty(0, object)
-
-    stored = unless_pickled(lambda: np.load(io.BytesIO(content), allow_pickle=False))
-    if isinstance(stored, np.ndarray):
-        yield "", stored
-    elif {"format", "shape", "data"} <= set(stored):
-        yield "", sparse.load_npz(io.BytesIO(content))
-    else:
-        yield from ((name, unless_pickled(lambda name=name: stored[name])) for name in stored)  # type: ignore[misc]
 
 
 def _matlab_arrays(content: memoryview) -> Iterator[tuple[str, Any]]:
-    from scipy import sparse
     from scipy.io import loadmat
 
     check_unpacked(sum(_matlab_sizes(content)))
     with warnings.catch_warnings(action="error", category=UserWarning):  # it warns of what it cannot read
-        fields = list(loadmat(io.BytesIO(content), simplify_cells=True, spmatrix=False).items())
+        fields = [item for item in loadmat(io.BytesIO(content), spmatrix=False).items() if item[0][0] != "_"]
     for name, value in fields:
-        if isinstance(value, dict):
-            fields += [(f"{name}.{field}", inner) for field, inner in value.items()]
-        elif sparse.issparse(value):
+        if value.dtype.names and value.size == 1:  # a struct
+            fields += [(f"{name}.{field}", value[field].item()) for field in value.dtype.names]
+        else:
             yield name, value
-        elif not name.startswith("__") and isinstance(value, np.ndarray | int | float):
-            yield name, np.asarray(value)
 
 
 def _matlab_sizes(content: memoryview) -> Iterator[int]:

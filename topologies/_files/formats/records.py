@@ -6,13 +6,14 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._columns.headings import end_columns
 from ..._errors import TopologyError
 from ..._keywords import Options, weight_name
+from ..archives import parsing
 from ..names import Doubt, node_labels
 from ..reading import Result, edges_result, weight_note
 
@@ -37,26 +38,17 @@ def records_result(
 ) -> Result:
     """Apply the rules to the attributes of nodes, by id, and to edges."""
     stray = {end: edge.place for edge in edges for end in edge[:2] if end not in nodes}
-    doubts = []
-    if stray and nodes:
-        end, number = next(iter(stray.items()))
-        doubts = [
-            Doubt(
-                f"Nodes that are not declared were added: {len(stray):,}, such as {end!r} ({place} {number})."
-            )
-        ]
+    doubts = [
+        Doubt(f"Nodes that are not declared were added: {len(stray):,}, such as {end!r} ({place} {number}).")
+        for end, number in list(stray.items())[: bool(nodes)]
+    ]
     nodes = nodes | {end: {} for end in stray}
     labels, label_note = _labels(nodes)
     label = dict(zip(nodes, labels, strict=True))
     name = weight_name({key: None for edge in edges for key in edge.attributes}, options.weight)
-    graph, notes = edges_result(
-        [label[edge.source] for edge in edges],
-        [label[edge.target] for edge in edges],
-        None if name is None else [_weight(edge, str(name), place) for edge in edges],
-        options,
-        is_arc=is_arc,
-        nodes=labels,
-    )
+    weights = None if name is None else [_weight(edge, str(name), place) for edge in edges]
+    sources, targets = ([label[edge[k]] for edge in edges] for k in (0, 1))
+    graph, notes = edges_result(sources, targets, weights, options, is_arc=is_arc, nodes=labels)
     return graph, [label_note, weight_note(name, options), *notes, *doubts]
 
 
@@ -91,69 +83,56 @@ def read_attribute_list(text: str, options: Options) -> Result:
         if not match and re.match(r"\s*(#|$)", line):
             continue
         try:
-            written = (
-                re.sub(r"np\.\w+\(([^()]*)\)", r"\1", match[3]) if match else ""
-            )  # as NumPy 2 prints a number
-            attributes = {} if match and len(written) < 3 else dict(ast.literal_eval(written))
+            source, target, written = match.groups() if match else ()
+            written = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", written)  # as NumPy 2 prints a number
+            edges.append(Edge(source, target, dict(ast.literal_eval(written)) if written[2:] else {}, number))
         except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             raise TopologyError(
                 f"line {number} must be two names without spaces and then a dict of plain values, "
                 "such as a b {'weight': 2}."
             ) from None
-        if match:
-            edges.append(Edge(match[1], match[2], attributes, number))
     return records_result({}, edges, options, None)
 
 
 def read_node_link(text: str, options: Options) -> Result:
-    """Read the node-link JSON of networkx and D3. networkx's own reader can drop repeated edges."""
-    try:
+    """Read the node-link JSON of networkx and D3."""
+    import networkx as nx
+
+    with parsing("JSON file"):
         data = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise TopologyError(
-            f"this JSON file cannot be read ({error}). Correct it, or export it again."
-        ) from None
-    keys = [key for key in ("edges", "links") if isinstance(data, dict) and isinstance(data.get(key), list)]
-    keys = [key for key in keys if data[key]] or keys[:1]
-    if len(keys) != 1 or not isinstance(nodes := data.get("nodes", []), list):
+    data = data if isinstance(data, dict) else {}
+    nodes = data.get("nodes", [])
+    links: Any = data.get("edges") or data.get("links", data.get("edges"))
+    if {type(nodes), type(links)} != {list} or (data.get("edges") and data.get("links")):
         raise TopologyError(
             'this is JSON, but not node-link data, which has the lists "nodes" and "edges" or "links". '
             "Write it with networkx.node_link_data, or as CSV."
         )
-    nodes = [node if isinstance(node, dict) else {"id": node} for node in nodes]
-    if 0 < sum(has_id := ["id" in node for node in nodes]) < len(nodes):
-        raise TopologyError(f"node {has_id.index(False) + 1} has no id. Give every node one.")
-    edges = [_link(link, number, options) for number, link in enumerate(data[keys[0]], 1)]
-    ends = {end for edge in edges for end in edge[:2]}
-    ids: Sequence[Any] = range(len(nodes))  # D3, and networkx before 2.0, point to a node by its position
-    for key in ("id", "name"):
-        if all(key in node for node in nodes):
-            named = [_hashable(node[key]) for node in nodes]
-            if ends <= set(named) or not ends <= set(ids):
-                ids = named
-            elif key == "id":
-                nodes = [node | {"name": node[key]} for node in nodes]
-            break
+    ends = {"source": options.source or "source", "target": options.target or "target"}
+    for number, link in enumerate(links, 1):
+        if not isinstance(link, dict) or None in map(link.get, ends.values()):
+            raise TopologyError(
+                f"edge {number} is {json.dumps(link)[:80]}, but needs a source and a target. "
+                "If they have other keys, name those with source= and target=."
+            )
+        link["key"] = number  # or else networkx would keep only one of a pair's edges
     if not isinstance(is_arc := data.get("directed"), bool | None):
         raise TopologyError(f'"directed" must be true or false, not {is_arc!r}.')
-    return records_result(dict(zip(ids, nodes, strict=True)), edges, options, is_arc, "edge")
+    with parsing("node-link data"):
+        nodes = _with_ids(nodes, {str(link[key]) for link in links for key in ends.values()})
+        graph = nx.node_link_graph({"nodes": nodes, "edges": links}, directed=True, edges="edges", **ends)
+    edges = [Edge(a, b, found, number) for a, b, number, found in graph.edges(keys=True, data=True)]
+    declared = islice(graph.nodes(data=True), len({str(node["id"]) for node in nodes}))  # they come first
+    return records_result(dict(declared), edges, options, is_arc, "edge")
 
 
-def _link(link: Any, number: int, options: Options) -> Edge:
-    keys = list(link) if isinstance(link, dict) else []
-    ends = [options.source or "source", options.target or "target"]
-    if not set(ends) <= set(keys) and options.source is None and (named := end_columns(keys)):
-        ends = [keys[k] for k in named]
-    if any(end not in keys or link[end] is None for end in ends):
-        raise TopologyError(
-            f"edge {number} is {json.dumps(link)[:80]}, but needs a {ends[0]!r} and a {ends[1]!r}. "
-            "If the ends have other keys, name them with source= and target=."
-        )
-    return Edge(_hashable(link[ends[0]]), _hashable(link[ends[1]]), link, number)
-
-
-def _hashable(node: Any) -> Any:
-    """Return a node's id. JSON has a list for a tuple, and D3 may put the whole node at an edge's end."""
-    if isinstance(node, dict):
-        return _hashable(node.get("id", node.get("name", str(node))))
-    return tuple(map(_hashable, node)) if isinstance(node, list) else node
+def _with_ids(nodes: list[Any], ends: set[str]) -> list[dict[str, Any]]:
+    """Give each node the id that the edges use. D3, and networkx before 2.0, use its position."""
+    nodes = [node if isinstance(node, dict) else {"id": node} for node in nodes]
+    key = "id" if any("id" in node for node in nodes) else "name"
+    if 0 < sum(has_key := [key in node for node in nodes]) < len(nodes) and key == "id":
+        raise TopologyError(f"node {has_key.index(False) + 1} has no id. Give every node one.")
+    are_positions = ends <= set(map(str, range(len(nodes))))
+    if all(has_key) and (ends <= {str(node[key]) for node in nodes} or not are_positions):
+        return [node | {"id": node[key]} for node in nodes]
+    return [{"name": node.get("id")} | node | {"id": k} for k, node in enumerate(nodes)]

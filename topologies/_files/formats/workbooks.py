@@ -1,60 +1,37 @@
-"""Excel's .xlsx, which openpyxl parses. A sheet is then read like any table of text."""
+"""Excel's .xlsx, which openpyxl parses."""
 
-import csv
 import io
 import warnings
-from contextlib import closing
 from typing import Any
 
 from ..._errors import TopologyError
 from ..._keywords import Options
-from ..archives import parsing
-from ..table import Table
-from .parts import choose_part
+from ..archives import choose_part, parsing
 
 
-def sheet_table(content: memoryview, options: Options) -> tuple[Table, Options]:
-    """Return the sheet that the user names, or else the only one in use, and the options that are left."""
+def chosen_sheet(content: memoryview, options: Options) -> tuple[list[Any], str, Options]:
+    """Return the rows of the sheet that is named or alone in use, a note, and the options that are left."""
     from openpyxl import load_workbook
 
     # It warns of styles and extensions that it would not save again.
     with parsing("workbook"), warnings.catch_warnings(action="ignore", category=UserWarning):
-        with closing(load_workbook(io.BytesIO(content), read_only=True)) as book:
-            names = [sheet.title for sheet in book.worksheets if any(map(_is_filled, _rows(sheet)))]
-            name, options = choose_part("sheet", names, names, options)
-            rows = list(_rows(book[name]))
-        if any(map(_formulas, rows)):
-            with closing(load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as book:
-                rows = list(map(_results, rows, _rows(book[name], values_only=False)))
-    text, width = io.StringIO(), max(map(len, rows))
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [*map(_on_one_line, row), *[None] * (width - len(row))] if _is_filled(row) else [] for row in rows
-    )
-    return Table(text.getvalue(), options, f"Read the sheet {name!r}."), options
-
-
-def _rows(sheet: Any, values_only: bool = True) -> Any:
-    sheet.reset_dimensions()  # some programs declare too few
-    return sheet.iter_rows(values_only=values_only)
-
-
-def _is_filled(row: tuple[Any, ...]) -> bool:
-    return any(cell is not None for cell in row)
-
-
-def _on_one_line(cell: Any) -> Any:
-    return cell.replace("\n", " ") if isinstance(cell, str) else cell
-
-
-def _formulas(row: tuple[Any, ...]) -> list[int]:
-    return [k for k, cell in enumerate(row) if str(getattr(cell, "text", cell)).startswith("=")]
-
-
-def _results(row: tuple[Any, ...], computed: tuple[Any, ...]) -> tuple[Any, ...]:
-    for cell in (computed[k] for k in _formulas(row)):
+        book = load_workbook(io.BytesIO(content), read_only=True)
+        names = [s.title for s in book.worksheets if any(c.value is not None for r in _rows(s) for c in r)]
+        name, options = choose_part("sheet", names, names, options)
+        rows = list(_rows(book[name]))
+        if formulas := [cell for row in rows for cell in row if cell.data_type == "f"]:
+            rows = list(_rows(load_workbook(io.BytesIO(content), read_only=True, data_only=True)[name]))
+    for cell in (rows[formula.row - 1][formula.column - 1] for formula in formulas):
         if cell.value is None and cell.data_type == "n":
             raise TopologyError(
                 f"row {cell.row}, column {cell.column} holds a formula, but not its result. "
                 "Open the workbook in a spreadsheet program, and save it."
             )
-    return tuple(cell.value for cell in computed)
+    width = max(map(len, rows))
+    values = [[cell.value for cell in row] + [None] * (width - len(row)) for row in rows]
+    return values, f"Read the sheet {name!r}.", options
+
+
+def _rows(sheet: Any) -> Any:
+    sheet.reset_dimensions()  # some programs declare too few
+    return sheet.iter_rows()

@@ -1,6 +1,6 @@
 """GraphML and GEXF. Every element is visited, as networkx passes over nested graphs and some edges."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -9,36 +9,28 @@ import numpy as np
 
 from ..._errors import TopologyError
 from ..._keywords import Options
+from ..archives import parsing
 from ..reading import Result
 from .records import Edge, records_result
 
-_DEEPEST = 1000  # elements within elements
+_DEEPEST = 200  # elements within elements
 _LINE = " line"  # no attribute in a file can have this name
-_HOLDERS = {"graph", "nodes", "edges"}
-_IS_ARC = {"directed": True, "true": True, "1": True} | dict.fromkeys(
-    ("undirected", "mutual", "false", "0"), False
-)
+_ARC, _NO_ARC = ("directed", "true", "1"), ("undirected", "mutual", "false", "0")
 
 
 def read_graphml(content: memoryview, options: Options) -> Result:
     """Read a GraphML file."""
     root = _parse(content, "graphml")
-    keys = {key.get("id", ""): key for key in root.iter("key")}
-    names = {id: key.get("attr.name", id) for id, key in keys.items()}
-    defaults = {
-        names[id]: default
-        for id, key in keys.items()
-        if key.get("for", "all") in ("edge", "all") and (default := key.findtext("default", "").strip())
-    }
+    names = {key.get("id"): key.get("attr.name", key.get("id")) for key in root.iter("key")}
+    of_edges = [key for key in root.iter("key") if key.get("for", "all") in ("edge", "all")]
+    defaults = {names[key.get("id")]: key.findtext("default") for key in of_edges}
 
-    def attributes(element: Element) -> dict[Any, Any]:
-        found = {}
+    def attributes(element: Element) -> Iterator[tuple[Any, Any]]:
         for data in element.findall("data"):
-            if len(data) and (label := data.findtext(".//NodeLabel")):  # as yEd writes it
-                found["label"] = label
-            elif data.text and not data.text.isspace():
-                found[names.get(key := data.get("key", ""), key)] = data.text.strip()
-        return found
+            if len(data):  # as yEd writes it
+                yield "label", data.findtext(".//NodeLabel")
+            else:
+                yield names.get(data.get("key"), data.get("key", "")), data.text
 
     return _result(root, options, ("edgedefault", "directed"), attributes, defaults)
 
@@ -46,111 +38,79 @@ def read_graphml(content: memoryview, options: Options) -> Result:
 def read_gexf(content: memoryview, options: Options) -> Result:
     """Read a GEXF file of any version. An edge counts once, whenever it is present."""
     root = _parse(content, "gexf")
-    titles, defaults = {}, {}
-    for group in root.iter("attributes"):
-        for declared in group:
-            title = titles[group.get("class"), declared.get("id")] = declared.get("title", declared.get("id"))
-            if group.get("class") == "edge" and (default := declared.findtext("default", "").strip()):
-                defaults[title] = default
+    keys = [(group.get("class"), key) for group in root.iter("attributes") for key in group]
+    names = {(kind, key.get("id")): key.get("title", key.get("id")) for kind, key in keys}
+    defaults = {names[kind, key.get("id")]: key.findtext("default") for kind, key in keys if kind == "edge"}
 
-    def attributes(element: Element) -> dict[Any, Any]:
-        found: dict[Any, Any] = {}
+    def attributes(element: Element) -> Iterator[tuple[Any, Any]]:
         for given in (given for group in element.findall("attvalues") for given in group):
-            key, value = given.get("for", given.get("id", "")), given.get("value")
-            title = titles.get((element.tag, key), key)
-            # Values that change in time are no one number.
-            found[title] = value if found.get(title, value) == value else f"{found[title]}, {value}"
-        return found
+            key = given.get("for", given.get("id", ""))
+            yield names.get((element.tag, key), key), given.get("value")
 
     return _result(root, options, ("defaultedgetype", "type"), attributes, defaults)
 
 
 def _parse(content: memoryview, tag: str) -> Element:
     """Return the tree, with line numbers, and without the namespaces that differ between versions."""
-    builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
+    builder, parser = TreeBuilder(), expat.ParserCreate()
     stripped = bytes(content).lstrip()  # as bytes, since XML declares its own encoding
     skipped = bytes(content[: len(content) - len(stripped)]).count(b"\n")
-
-    def start(name: str, attributes: dict[str, Any]) -> None:
-        nonlocal depth
-        attributes[_LINE] = line = parser.CurrentLineNumber + skipped
-        if (depth := depth + 1) > _DEEPEST:
-            raise TopologyError(f"line {line} is nested over {_DEEPEST:,} deep. Export the graph flat.")
-        builder.start(name.rpartition(":")[2], attributes)
-
-    def end(name: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(name.rpartition(":")[2])
-
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = (
-        start,
-        end,
-        builder.data,
+    parser.StartElementHandler = lambda name, given: builder.start(
+        name.rpartition(":")[2], given | {_LINE: parser.CurrentLineNumber + skipped}
     )
-    try:
+    parser.EndElementHandler = lambda name: builder.end(name.rpartition(":")[2])
+    parser.CharacterDataHandler = builder.data
+    with parsing(f"{tag} file"):
         parser.Parse(stripped, True)
-    except TopologyError:
-        raise
-    except (expat.ExpatError, ValueError, LookupError) as error:
-        raise TopologyError(
-            f"this {tag} file cannot be read ({error}). Correct it, or export it again."
-        ) from None
-    root = builder.close()
-    if root.tag != tag or len(root.findall("graph")) != 1:
+    if (root := builder.close()).tag != tag or len(root.findall("graph")) != 1:
         raise TopologyError(f"a {tag} file must hold exactly one graph. Save each in a file of its own.")
     return root
 
 
-def _members(root: Element, default_key: str) -> Iterator[tuple[Element, bool]]:
-    """Yield each node and edge at any depth, in the file's order, with the default direction around it."""
-    stack = [(element, root, False) for element in reversed(root)]
-    while stack:
-        element, parent, is_arc = stack.pop()
-        tag, inner = element.tag, list(element)
+def _members(parent: Element, key: str, is_arc: bool, depth: int = 0) -> Iterator[tuple[Element, bool]]:
+    """Yield each node and edge at any depth, with the default direction around it."""
+    if depth > _DEEPEST:
+        raise TopologyError(f"line {parent.get(_LINE)} is nested over {_DEEPEST} deep. Export it flat.")
+    is_arc = _is_arc(parent, key, is_arc)
+    for element in parent:
+        tag = element.tag
         if tag in ("node", "edge"):
             yield element, is_arc
-            inner = [child for child in inner if child.tag in (*_HOLDERS, "node", "edge", "locator")]
-        elif tag in _HOLDERS:
-            is_arc = _is_arc(element, default_key, is_arc)
-        elif tag in ("hyperedge", "locator") or (
-            parent is not root and tag != "key" and {"id", "source", "target"} & {*element.attrib}
-        ):
+        if tag in ("node", "edge", "nodes", "edges", "graph"):
+            yield from _members(element, key, is_arc, depth + 1) if len(element) else ()
+        elif tag in ("hyperedge", "locator") or (tag != "key" and {"id", "source"} & {*element.attrib}):
             raise TopologyError(
                 f"line {element.get(_LINE)} holds <{tag}>, which is neither a node nor an edge between two. "
                 "Correct it, or replace it by plain nodes and edges."
             )
-        else:
-            continue
-        stack += [(child, element, is_arc) for child in reversed(inner)]
 
 
 def _is_arc(element: Element, key: str, default: bool) -> bool:
-    if (word := element.get(key)) is None:
-        return default
-    if word.strip().lower() not in _IS_ARC:
-        raise TopologyError(
-            f'line {element.get(_LINE)} has {key}="{word}", which is no direction. Correct it.'
-        )
-    return _IS_ARC[word.strip().lower()]
+    if (word := element.get(key)) is not None and word.strip().lower() not in _ARC + _NO_ARC:
+        raise TopologyError(f'line {element.get(_LINE)} has {key}="{word}". Make it directed or undirected.')
+    return default if word is None else word.strip().lower() in _ARC
 
 
 def _result(
-    root: Element, options: Options, direction_keys: tuple[str, str], attributes: Any, defaults: Any
+    root: Element, options: Options, keys: tuple[str, str], attributes: Callable[..., Any], defaults: Any
 ) -> Result:
     nodes: dict[Any, Any] = {}
     edges, arcs = [], []
-    for element, default in _members(root, direction_keys[0]):
-        own: dict[str, Any] = dict(element.attrib)
-        line = own.pop(_LINE)
+    defaults = {name: value for name, value in defaults.items() if value and value.strip()}
+    for element, default in _members(root, keys[0], False):
+        found: dict[str, Any] = {}
+        for name, value in attributes(element):
+            if value and (value := value.strip()):  # values that change in time are no one number
+                found[name] = value if found.get(name, value) == value else f"{found[name]}, {value}"
+        found |= element.attrib
+        line = found.pop(_LINE)
         try:
             if element.tag == "node":
-                nodes[own["id"]] = nodes.get(own["id"], {}) | attributes(element) | own
+                nodes.setdefault(element.attrib["id"], {}).update(found)
             else:
-                ends = own.pop("source"), own.pop("target")
-                edges.append(Edge(*ends, defaults | attributes(element) | own, line))
-                arcs.append(_is_arc(element, direction_keys[1], default))
+                edges.append(Edge(element.attrib["source"], element.attrib["target"], defaults | found, line))
+                arcs.append(_is_arc(element, keys[1], default))
         except KeyError as key:
             raise TopologyError(f"the {element.tag} in line {line} has no {key}. Add it.") from None
-    is_arc = np.array(arcs) if edges else _is_arc(root.findall("graph")[0], direction_keys[0], False)
+    is_arc = np.array(arcs) if edges else _is_arc(root.findall("graph")[0], keys[0], False)
     return records_result(nodes, edges, options, is_arc)
