@@ -50,6 +50,12 @@ class Writer:
 
     def _code(self, node: Expr) -> str:
         args = [self._names[arg] for arg in node.args]
+        if (
+            node.operation == "divide"
+            and node.args[1].symbols <= self._uniform
+            and not node.symbols <= self._uniform
+        ):
+            return f"elementary.quotient({args[0]}, {args[1]}, {self.name(1 / node.args[1])})"
         if node.operation in _CODE:
             return _CODE[node.operation].format(*args)
         if node.operation == "where":

@@ -171,6 +171,16 @@ class _Planner:
                 new[node] = with_args(node, [new[arg] for arg in node.args])
         return new[expression]
 
+    def with_reciprocal(self, result: Expr) -> Expr:
+        """Multiply where a result ends by dividing by a constant, since no difference can follow."""
+        if (
+            result.operation == "divide"
+            and result.args[1].symbols <= self.constant
+            and result.symbols - self.constant
+        ):
+            return result.args[0] * (1 / result.args[1])
+        return result
+
     def uniform(self) -> set[Symbol]:
         return {TIME, *self.scalars.values(), *self.tables}
 
@@ -192,14 +202,18 @@ class _Planner:
         waves = self.opened_waves([*inputs.values(), *changes], own) if changes and not past else {}
         formulas: dict[Symbol, Expr] = {}
         for name, expression in inputs.items():
-            total, value = Symbol(f"s{position}_{len(formulas)}"), self.hoist(substitute(expression, waves))
+            total, value = (
+                Symbol(f"s{position}_{len(formulas)}"),
+                self.hoist(self.with_reciprocal(substitute(expression, waves))),
+            )
             gated = own and traits.switches
             formulas[total] = (
                 op.where(GATE, GATE * value, 0) if gated else value * (WEIGHT if traits.weighted else 1)
             )
             self.inputs[name] += total
         slopes = {
-            x: self.hoist(substitute(slope, waves)) for x, slope in zip(link.variables, changes, strict=True)
+            x: self.hoist(self.with_reciprocal(substitute(slope, waves)))
+            for x, slope in zip(link.variables, changes, strict=True)
         }
         both_ways = not (own or past or traits.switches or traits.directed)
         data, by_arc = frozenset({WEIGHT, *self.per_arc}), frozenset({GATE, *own})
@@ -258,7 +272,9 @@ class _Planner:
             return sums[source].total
 
         for name, expression in inputs.items():
-            self.inputs[name] += splitter.summed(expression, total, self.may_be_singular)
+            self.inputs[name] += self.with_reciprocal(
+                splitter.summed(expression, total, self.may_be_singular)
+            )
         return tuple(sums.values())
 
     def may_be_singular(self, expression: Expr) -> bool:
@@ -272,7 +288,7 @@ class _Planner:
     def slopes(self) -> dict[Symbol, Expr]:
         variables, inputs = self.equations.variables, self.inputs
         fed = {p: p + inputs[p] for p in self.equations.parameters if p in inputs}
-        own = substitute_all(self.equations.slopes, fed)
+        own = map(self.with_reciprocal, substitute_all(self.equations.slopes, fed))
         slopes = substitute_all(
             [x + inputs[name] for name, x in zip(variables, own, strict=True)], self.features
         )

@@ -126,11 +126,11 @@ class Wiring:
         return _starts(sources, len(self.graph)), self.members[targets]
 
     @cached_property
-    def absent(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where each node of an unlisted graph starts in the list of missing sources, and that list."""
+    def absent(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """Where each node starts in an unlisted graph's missing sources, those, and the most of one node."""
         sources, targets = arc_ends(self._missing)
         matrix = _grouped(targets, sources, len(self.graph))
-        return matrix.indptr.astype(np.int64), self.members[matrix.indices]
+        return matrix.indptr.astype(np.int64), self.members[matrix.indices], int(np.diff(matrix.indptr).max())
 
     @cached_property
     def ranking(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

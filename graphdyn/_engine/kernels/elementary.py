@@ -254,6 +254,14 @@ def power(x: Vector, y: Vector) -> Vector:
 
 
 @inlined
+def quotient(x: Vector, y: Vector, reciprocal: Vector) -> Vector:
+    """Return x / y, correctly rounded, without a slow division (Markstein, 1990)."""
+    guess = x * reciprocal
+    corrected = fma(negate(fma(guess, y, negate(x))), reciprocal, guess)
+    return where(corrected == corrected, corrected, guess)
+
+
+@inlined
 def floor_divide(x: Vector, y: Vector) -> Vector:
     """Return the whole quotient. The rounded x / y can reach a whole number that the true one does not."""
     whole = floor(x / y)

@@ -2,6 +2,7 @@
 
 import math
 
+from .elementary import maximum
 from .lanes import (
     WIDTH,
     Numbers,
@@ -17,7 +18,6 @@ from .lanes import (
     lane_of,
     load_from,
     prefetch,
-    rarely,
     splat,
     spread_top_bit,
     store_from,
@@ -135,25 +135,39 @@ def sum_fixed(
 
 
 def sum_all_but(
-    sums: Vectors, values: Vectors, members: Numbers, starts: Numbers, absent: Numbers, size: int
+    sums: Vectors,
+    values: Vectors,
+    members: Numbers,
+    starts: Numbers,
+    absent: Numbers,
+    most_absent: int,
+    size: int,
 ) -> None:
     """Sum over all other members but those `absent`, which are sorted by target and then by row.
 
     That is the total less a few terms, unless those are nearly all of it and would swamp the rest.
     """
-    everyone = size_of_all = zero(sums)
+    everyone = size_of_all = largest = zero(sums)
     for row in range(size):
-        everyone += values[members[row]]
-        size_of_all += absolute(values[members[row]])
+        value = values[members[row]]
+        everyone, size_of_all = everyone + value, size_of_all + absolute(value)
+        largest = maximum(largest, absolute(value))
+    may_swamp = any_lane(
+        invert(largest * ((1 + most_absent) * _SWAMPING**2) <= size_of_all) | (largest == math.inf)
+    )
     for row in range(size):
-        total, left_out = everyone - values[members[row]], absolute(values[members[row]])
+        total = everyone - values[members[row]]
         for pair in range(starts[row], starts[row + 1]):
             total -= values[absent[pair]]
+        sums[members[row]] = total
+    for row in range(size if may_swamp else 0):
+        left_out = absolute(values[members[row]])
+        for pair in range(starts[row], starts[row + 1]):
             left_out += absolute(values[absent[pair]])
         swamped = (left_out * _SWAMPING > size_of_all) | invert(left_out < math.inf)
-        if rarely(any_lane(swamped)):
-            total = where(swamped, _sum_directly(values, members, starts, absent, size, row, swamped), total)
-        sums[members[row]] = total
+        if any_lane(swamped):
+            direct = _sum_directly(values, members, starts, absent, size, row, swamped)
+            sums[members[row]] = where(swamped, direct, sums[members[row]])
 
 
 @inlined

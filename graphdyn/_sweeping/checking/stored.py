@@ -127,7 +127,7 @@ class Stored:
         )
 
     def _check_code(self, numbers: np.ndarray) -> tuple[list[int], list[str], bool]:
-        """Check rows by the headers. Return those to run again, the doubts, and whether `build` was edited."""
+        """Check rows by the headers. Return those to run again, the doubts, and if `build` was edited."""
         if self._replay is None or not len(numbers):
             return [], [], False
         sure, possible, is_edited = self._header.changes(self._headers)
