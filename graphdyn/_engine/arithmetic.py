@@ -50,12 +50,6 @@ class Writer:
 
     def _code(self, node: Expr) -> str:
         args = [self._names[arg] for arg in node.args]
-        if (
-            node.operation == "divide"
-            and node.args[1].symbols <= self._uniform
-            and not node.symbols <= self._uniform
-        ):
-            return f"elementary.quotient({args[0]}, {args[1]}, {self.name(1 / node.args[1])})"
         if node.operation in _CODE:
             return _CODE[node.operation].format(*args)
         if node.operation == "where":
@@ -82,16 +76,16 @@ class Writer:
         """Multiply by squaring. What each product's rounding loses is kept, so the power rounds once."""
         high = base = self._names[node.args[0]]
         low = None
-        for digit in f"{abs(exponent):b}"[1:]:
-            for other in [high, base][: 1 + int(digit)]:
-                product = self._assigned(node, f"{high} * {other}")
-                lost = f"fma({high}, {other}, negate({product}))"
-                if low:
-                    lost = f"fma({low}, {other}{' * 2.0' * (other == high)}, {lost})"
-                high, low = product, self._assigned(node, lost)
-        if exponent < 0:
-            q = self._assigned(node, f"1.0 / {high}")
-            lost = f"fma(negate({q}), {high}, 1.0)" + (f" - {q} * {low}" if low else "")
-            high, low = q, self._assigned(node, f"{q} * ({lost})")
-        total = self._assigned(node, f"{high} + {low}") if low else high
-        return f"where({total} == {total}, {total}, {high})"  # after an overflow, what was lost is NaN
+        # Each binary digit squares what there is, and a 1 then multiplies it by the base.
+        squarings = [kind for digit in f"{abs(exponent):b}"[1:] for kind in [True, False][: 1 + int(digit)]]
+        for left, squares in zip(range(len(squarings), 0, -1), squarings, strict=True):
+            other = high if squares else base
+            carried = f"({low} + {low})" if squares else low
+            if left == 1 and exponent > 0:
+                return f"fma({high}, {other}, elementary.finite({carried} * {other}))"
+            product = self._assigned(node, f"{high} * {other}")
+            lost = f"fma({high}, {other}, negate({product}))"
+            high, low = product, self._assigned(node, f"fma({carried}, {other}, {lost})" if low else lost)
+        q = self._assigned(node, f"1.0 / {high}")
+        lost = f"fma(negate({q}), {high}, 1.0) - {q} * {low}"
+        return f"fma({q}, where(lanes.absolute({lost}) < 1.0, {lost}, 1e-300), {q})"

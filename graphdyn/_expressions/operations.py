@@ -138,7 +138,11 @@ def whole_exponent(node: Expr) -> int | None:
     """Return the exponent of a power that takes only a few multiplications, and otherwise None."""
     if node.operation != "power" or (exponent := node.args[1]).operation != "number":
         return None
-    is_whole = exponent.value.is_integer() and 0 < abs(exponent.value) <= LARGEST_WHOLE_POWER
+    is_whole = (
+        exponent.value.is_integer()
+        and 2 <= abs(exponent.value) <= LARGEST_WHOLE_POWER
+        and exponent.value != 2
+    )
     return int(exponent.value) if is_whole else None
 
 

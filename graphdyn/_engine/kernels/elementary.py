@@ -254,11 +254,9 @@ def power(x: Vector, y: Vector) -> Vector:
 
 
 @inlined
-def quotient(x: Vector, y: Vector, reciprocal: Vector) -> Vector:
-    """Return x / y, correctly rounded, without a slow division (Markstein, 1990)."""
-    guess = x * reciprocal
-    corrected = fma(negate(fma(guess, y, negate(x))), reciprocal, guess)
-    return where(corrected == corrected, corrected, guess)
+def finite(correction: Vector) -> Vector:
+    """Bound the last digits of a product, so that they cannot turn its overflow into NaN."""
+    return minimum(maximum(splat(-1e300), correction), 1e300)
 
 
 @inlined
