@@ -1,7 +1,7 @@
 """Which columns of a table are the ends, the weight and the time. Each choice needs evidence."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, NoReturn
@@ -123,7 +123,8 @@ class Columns:
             self.ask(
                 "both Source and Target need a column of their own.", "Name them with source= and target=."
             )
-        if rival := self._rival_ends(rest):
+        if rivals := set(self._rival_ends(rest)):
+            rival = max(sorted(rivals), key=lambda pair: evidence.shared(*map(self._cells, pair)))
             is_open = options.time is None and not any(kind.is_time for kind in self._roles)
             moves_time = is_open and (time is not None or evidence.are_clock_readings(self._cells(rest[0])))
             better = self._option(source=rival[0], target=rival[1], **{"time": rest[0]} if moves_time else {})
@@ -137,8 +138,8 @@ class Columns:
     def _may_be_ends(self, *pair: int) -> bool:
         return all(self._roles[k] is not Role.WEIGHT and evidence.are_labels(self._cells(k)) for k in pair)
 
-    def _rival_ends(self, rest: list[int]) -> tuple[int, int] | None:
-        """Return two columns that look at least as much like the ends as the first two do."""
+    def _rival_ends(self, rest: list[int]) -> Iterator[tuple[int, int]]:
+        """Yield the pairs of columns that look at least as much like the ends as the first two do."""
         own = self._cells(rest[0]), self._cells(rest[1])
         named = paired_columns(self._headings)
         named += [(rest[1], rest[2])] if rest[2:] and self._roles[rest[0]] is Role.INDEX else []
@@ -147,10 +148,9 @@ class Columns:
             if pair in named and evidence.are_numbers(other[0]) == evidence.are_numbers(other[1]):
                 is_counted = follows_first and evidence.count_rows(own[0])
                 if is_counted or evidence.shared(*own) < max(evidence.shared(*other), 0.1):
-                    return pair
+                    yield pair
             elif evidence.could_be_ends(other, own, follows_first=follows_first):
-                return pair
-        return None
+                yield pair
 
     def _may_be_time(self, k: int, ends: tuple[int, int]) -> bool:
         if self._roles[k] is not Role.UNKNOWN:
@@ -197,8 +197,14 @@ class Columns:
         if len(headed) == 1 or (ends and len(rest) == 1):
             return (headed or rest)[0]
         if not headed and rest[0] == self.first and self._roles[rest[0]] is Role.UNKNOWN:
-            if len(rest) < len(self._rest()) or not evidence.end_in_time(*map(self._cells, rest[:3])):
+            pair = self._cells(rest[0]), self._cells(rest[0] + 1)
+            later = [
+                k
+                for k in rest[2:_SHOWN]
+                if evidence.end_in_time(*pair, self._cells(k), is_third=k == rest[2])
+            ]
+            if len(rest) < len(self._rest()) or not later:
                 return rest[0]
-            rest = [rest[2], rest[0]]
+            rest = [*later[::-1], rest[0]]
         advice = f"Pass {' or '.join(self._option(time=k) for k in (headed or rest)[:_SHOWN])}."
         self.ask("nothing shows which column is the time.", advice)

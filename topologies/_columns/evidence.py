@@ -59,30 +59,36 @@ def are_clock_readings(cells: pd.Series) -> bool:
     return bool(first.iloc[-1] - first.iloc[0] > 2 * len(first) and 2 * first.nunique() > len(first))
 
 
+def steps(cells: pd.Series, sources: pd.Series, targets: pd.Series) -> np.ndarray:
+    """Return by how much each of the first rows' numbers differs from the last one of the same pair."""
+    last: dict[str, float] = {}
+    found = []
+    for *pair, value in zip(*(c.iloc[:_SAMPLE].tolist() for c in (sources, targets, cells)), strict=True):
+        found.append(value - last.get(key := repr(pair), value))
+        last[key] = value
+    return np.array(found)
+
+
 def log_events(cells: pd.Series, sources: pd.Series, targets: pd.Series) -> bool:
-    """Tell whether a column of numbers looks like the times in a log of events, and unlike weights.
+    """Tell whether a column looks like the times in a log of events, and unlike weights.
 
     It runs like a clock; or pairs recur with other numbers, and these always rise, or are counted from 0.
     """
-    if len(cells) > 2 * _FEW_ROWS and are_clock_readings(cells):
-        return True
     if cells.dtype.kind not in "iuf":
         return False
-    last: dict[str, float] = {}
-    steps = []
-    for *pair, value in zip(*(c.iloc[:_SAMPLE].tolist() for c in (sources, targets, cells)), strict=True):
-        steps.append(value - last.get(key := repr(pair), value))
-        last[key] = value
-    changes = np.count_nonzero(steps)
-    # A weight of 0 is no edge, and would hardly be listed.
-    has_origin = changes > 0 and cells.min() == 0 and cells.max() > len(steps)
-    return bool(has_origin or (changes > _FEW_ROWS and min(steps) >= 0))
+    changes = np.count_nonzero(moves := steps(cells, sources, targets))
+    if len(cells) > (_FEW_ROWS if changes else 2 * _FEW_ROWS) and are_clock_readings(cells):
+        return True
+    has_origin = changes > 0 and cells.min() == 0 and cells.max() > len(moves)  # a weight of 0 is no edge
+    return bool(has_origin or (changes > _FEW_ROWS and moves.min() >= 0))
 
 
 def shared(first: pd.Series, second: pd.Series) -> float:
     """Return the share of two columns' labels that stand in both, as those of an edge's ends mostly do."""
-    some, others = (set(cells.unique().tolist()) for cells in _comparable(first, second))
-    return len(some & others) / max(len(some | others), 1)
+    first, second = _comparable(first, second)
+    some, others = (cells[first != second].drop_duplicates() for cells in (first, second))
+    both = int(some.isin(others).sum())
+    return both / max(len(some) + len(others) - both, 1)
 
 
 def could_be_ends(other: Pair, own: Pair, *, follows_first: bool) -> bool:
@@ -97,31 +103,34 @@ def could_be_ends(other: Pair, own: Pair, *, follows_first: bool) -> bool:
         return True
     if not is_key:  # a glance at some rows spares a long list of weighted edges the count
         own, other = ((a.iloc[:: 1 + rows // 20_000], b.iloc[:: 1 + rows // 20_000]) for a, b in (own, other))
-    ours, theirs = shared(*own), shared(*other)
-    if _loops(*other) > _loops(*own) + 0.02 or (rows < _FEW_ROWS and not all(are_words[1:]) and theirs < 1):
+    if (theirs := shared(*other)) < (1 if rows < _FEW_ROWS and not all(are_words[1:]) else 0.25):
         return False
+    if _loops(*other) > _loops(*own) + 0.02:
+        return False
+    ours = shared(*own)
     # Many programs write an edge's smaller end first.
     ascends = not any(are_words[1:]) and rows >= 2 * _FEW_ROWS and (other[0] < other[1]).all()
     ascends = ascends and not other[1].is_unique
     if not is_key:
         is_star = own[0].nunique() == 1 and own[1].is_unique
-        return theirs > 3 * ours and theirs >= (0.25 if ascends else 0.5) and not is_star
+        return theirs > 3 * ours and (ascends or theirs >= 0.5) and not is_star
     # A path, a ring and a tree that lists each child's parent have no repeats in the first column either.
     is_tree = own[1].is_unique or (not any(are_words) and (own[1] < own[0]).all())
     if is_tree and ours > 0.1 and not _loops(*own) and not ascends:
         return theirs > max(ours, 0.7) and not _loops(*other)
-    return theirs >= 0.25
+    return True
 
 
-def end_in_time(first: pd.Series, second: pd.Series, third: pd.Series) -> bool:
-    """Tell whether three columns look like ``i j t`` rather than ``t i j``."""
-    if are_timestamps(first) or not are_numbers(third):
+def end_in_time(first: pd.Series, second: pd.Series, later: pd.Series, *, is_third: bool) -> bool:
+    """Tell whether three columns look like ``i j t``, though contacts usually start with the time."""
+    if are_timestamps(first) or not are_numbers(later):
         return False
-    first, second, third = (cells.iloc[: 20 * _SAMPLE] for cells in (first, second, third))
-    if not are_numbers(first) or (are_timestamps(third) and not are_timestamps(second)):
+    first, second, later = (cells.iloc[: 20 * _SAMPLE] for cells in (first, second, later))
+    if not are_numbers(first) or (are_timestamps(later) and not are_timestamps(second)):
         return True
-    is_ordered = third.is_monotonic_increasing or not first.is_monotonic_increasing
-    return is_ordered and shared(second, third) < 0.1 and shared(first, second) >= 0.25
+    is_ordered, rises = first.is_monotonic_increasing, later.is_monotonic_increasing and later.nunique() > 1
+    is_apart = is_third and (rises or not is_ordered) and shared(second, later) < 0.1
+    return (is_apart or (rises and not is_ordered and len(first) > 20)) and shared(first, second) >= 0.25
 
 
 def _loops(first: pd.Series, second: pd.Series) -> float:

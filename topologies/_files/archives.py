@@ -3,8 +3,9 @@
 import gzip
 import io
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from .._errors import TopologyError
 from .._keywords import Options
@@ -22,21 +23,24 @@ def check_unpacked(size: int) -> None:
         )
 
 
-def unpacked(file: io.BufferedIOBase) -> memoryview:
-    """Return all that a decompressor gives, within the limit."""
-    with parsing("compressed file"), file:
-        content = file.read(MAX_UNPACKED + 1)
-    check_unpacked(len(content))
-    return memoryview(content)
+def unpacked(content: bytes, opener: Callable[[Any], Any]) -> bytes:
+    """Return what compressed data hold. Their first part shows if the whole will go far beyond the limit."""
+    with parsing("compressed file"), opener(packed := io.BytesIO(content)) as file:
+        whole = file.read(MAX_UNPACKED // 16)
+        check_unpacked(len(whole) * len(content) // packed.tell() // 2)
+        if file.peek(1):
+            whole += file.read(MAX_UNPACKED + 1 - len(whole))
+    check_unpacked(len(whole))
+    return whole
 
 
-def gunzipped(content: memoryview) -> memoryview:
+def gunzipped(content: bytes) -> bytes:
     """Return what a gzip file holds. Its last bytes give the size, modulo 4 GiB."""
     check_unpacked(min(int.from_bytes(content[-4:], "little"), _GREATEST_DEFLATION * len(content)))
-    return unpacked(gzip.open(io.BytesIO(content)))
+    return unpacked(content, gzip.open)
 
 
-def zip_archive(content: memoryview) -> zipfile.ZipFile:
+def zip_archive(content: bytes) -> zipfile.ZipFile:
     """Open an archive. The sizes that it declares can be trusted, as zipfile reads no further."""
     with parsing("zip archive"):
         archive = zipfile.ZipFile(io.BytesIO(content))
@@ -58,7 +62,8 @@ def choose_part(
     if options.weight in names:
         return str(options.weight), options._replace(weight=...)
     if len(choices) > 1:
-        keyword = "weight" if options.weight is ... else "sheet"
+        is_taken = options.weight is None or (options.weight is not ... and noun == "sheet")  # by a column
+        keyword = "sheet" if is_taken else "weight"
         advice = " or ".join(f'{keyword}="{name}"' for name in choices)
         raise TopologyError(f"the file holds several {noun}s. Pass {advice}.")
     return choices[0], options

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .._checks import node_count
 from .._columns.choice import Choice
+from .._columns.evidence import steps
 from .._columns.headings import counts_from, end_columns, is_value, plain
 from .._errors import TopologyError
 from .._keywords import Options
@@ -65,6 +66,8 @@ def read_edge_list(table: Table, options: Options) -> Result:
         notes.append(f"{names[choice.time]!r} is taken for a time: edges at different times add up.")
     if unused := [name for k, name in enumerate(names) if k not in (*choice[:4], type_column)]:
         notes.append(f"Not used: {', '.join(map(repr, unused))}.")
+    if options.weight is ... and not (konect or table.header) and choice.weight == 2:
+        notes += _recurrence_notes(table)
     nodes = None
     if konect:
         is_arc = konect[1] == "asym"
@@ -161,6 +164,18 @@ def _weights(table: Table, choice: Choice, options: Options) -> np.ndarray | Non
         table.columns.ask(
             str(error), "If it is an end, name both with source= and target=. If not, pass weight=None."
         )
+
+
+def _recurrence_notes(table: Table) -> list[str]:
+    """Point out that parallel edges with whole weights look just like a log of events in no order."""
+    if table.cells(2).dtype.kind != "i":
+        return []
+    moves = steps(*map(table.cells, (2, 0, 1)))
+    doubt = Doubt(
+        "Many pairs recur with another number in column 3. These were added up as weights: pass "
+        'time="column 3" if they are times, or weight="column 3" to confirm.'
+    )
+    return [doubt] if np.count_nonzero(moves) > max(4, len(moves) / 10) else []
 
 
 def _type_column(table: Table, choice: Choice) -> tuple[int | None, bool | np.ndarray | None]:

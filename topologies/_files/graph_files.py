@@ -162,7 +162,7 @@ def _as_written(path: FilePath, format: str | None, options: Options) -> Reading
     return Reading(graph, format or "edgelist", tuple(notes))
 
 
-def _from_binary(kind: str, content: memoryview, layout: str | None, options: Options) -> Reading:
+def _from_binary(kind: str, content: bytes, layout: str | None, options: Options) -> Reading:
     """Read a file of a binary `kind`. The `layout` of the table in it may be given as for a text."""
     if layout not in (None, *(["matrix"] if kind == "tvb" else TABLE_FORMATS)):
         raise TopologyError(f'this is a file of format="{kind}", not "{layout}". Leave the format out.')

@@ -10,7 +10,7 @@ from .table import Table
 from .text import decode
 
 
-def table_in(content: memoryview, kind: str | None, options: Options) -> tuple[Table, Options]:
+def table_in(content: bytes, kind: str | None, options: Options) -> tuple[Table, Options]:
     """Return the table in a file whose binary format is `kind`, and the options that are left."""
     if kind is None:
         options.refuse(["sheet"], "a workbook or a file of arrays")

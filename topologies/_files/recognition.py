@@ -46,7 +46,10 @@ _OTHER_TEXT = {
     "a web page (HTML)": (r"<!doctype html|<html", "Download the raw file, not the page that shows it"),
     "a Git LFS pointer": (r"version https://git-lfs", "Fetch the file itself, with git lfs pull"),
     "XML, but neither GraphML nor GEXF": (r"<[?!a-z]+[\s>]", _EXPORT),
-    "Graphviz's DOT": (r"(?://.*\s*)*+(?:strict )?(?:di)?graph\b[^\n,;]*\s*\{|\.(dot|gv)$", _EXPORT),
+    "Graphviz's DOT": (
+        r"(?:(?://|/?\*|#).*\s*)*+(?:strict )?(?:di)?graph\b[^\n,;]*\s*\{|\.(dot|gv)$",
+        _EXPORT,
+    ),
     "UCINET's DL": (r"dl[\s,]+n\w?\s*=", _LOAD("igraph.Graph.Read_DL")),
     "GUESS's GDF": (r"nodedef>|\.gdf$", _EXPORT),
     "a DIMACS file": (r"(?:c\b.*\n+)*+p [a-z]+ +\d+ +\d+\s+[acen]\s", _EXPORT),
@@ -59,7 +62,7 @@ _OTHER_TEXT = {
 }
 
 
-def binary_format(path: FilePath, content: memoryview) -> str | None:
+def binary_format(path: FilePath, content: bytes) -> str | None:
     """Return "npy", "npz", "mat", "xlsx" or "tvb", or None for what may be text."""
     for name, (signature, way_out) in _OTHER_BINARY.items():
         if re.match(signature, content, re.DOTALL):

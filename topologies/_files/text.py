@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
 from .._errors import TopologyError
 from .archives import gunzipped
 
@@ -34,26 +32,24 @@ def naming(path: FilePath) -> Iterator[None]:
         raise TopologyError(f"{os.fspath(path)}: {error}") from None
 
 
-def load(path: FilePath) -> memoryview:
+def load(path: FilePath) -> bytes:
     """Return the content of a local file, unpacked if it is gzipped."""
     if "://" in os.fspath(path):
         raise TopologyError("only local files are read. Download it first.")
     try:
-        file = Path(path).expanduser()
-        # NumPy takes huge pages for a large file, which fill far sooner, but it cannot read a pipe.
-        content = np.fromfile(file, np.uint8).data if file.is_file() else memoryview(file.read_bytes())
+        content = Path(path).expanduser().read_bytes()
     except OSError as error:
         raise TopologyError(f"cannot open the file ({error.strerror}). Check the path.") from None
-    if not len(content):
+    if not content:
         raise TopologyError("the file holds no data. Save or download it again.")
     return gunzipped(content) if content[:2] == b"\x1f\x8b" else content
 
 
-def decode(content: memoryview) -> str:
+def decode(content: bytes) -> str:
     """Return the text of a file."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(bytes(content), cp_isolation=_ENCODINGS, **_FIRST_THAT_FITS).best()  # type: ignore[arg-type]
+    match = from_bytes(content, cp_isolation=_ENCODINGS, **_FIRST_THAT_FITS).best()  # type: ignore[arg-type]
     if match is None or _CONTROL.search(text := str(match), 0, 1000):
         raise TopologyError(
             "this is not plain text in UTF-8, UTF-16 or Windows-1252, nor a format that can be read. "

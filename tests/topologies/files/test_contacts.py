@@ -63,6 +63,14 @@ def test_doubtful_columns_are_asked_for(saved, text, names):
     assert contacts.to_numpy().tolist() == [[7, 9, 20], [9, 4, 60], [4, 7, 80], [7, 4, 90]]
 
 
+@pytest.mark.parametrize(("row", "column"), [("{i} {j} 1 {unix}", "column 4"), ("{i} {j} {day}", "column 3")])
+def test_a_later_column_that_looks_like_the_time(saved, row, column):
+    lines = [row.format(i=k % 5, j=(k + 1) % 5, unix=10**9 + k, day=k // 6) for k in range(30)]
+    with pytest.raises(tp.TopologyError, match=f'Pass time="{column}"'):
+        tp.read_contacts(path := saved("\n".join(lines)), 1)
+    assert tp.read_contacts(path, 1, time=column)["target"].tolist() == [1, 2, 3, 4, 0] * 6
+
+
 @pytest.mark.parametrize("header", ["", "Time;id1;id2;c1;c2\n"])
 def test_a_contact_with_itself_does_not_hide_the_format(saved, header):
     lines = [f"{20 * k};{k % 4};{(k + 1) % 4};A;B\n" for k in range(1, 120)]

@@ -30,7 +30,7 @@ class Array(NamedTuple):
     options: Options  # those that the choice of the array left
 
 
-def chosen_array(kind: str, content: memoryview, options: Options, *, square: bool = False) -> Array:
+def chosen_array(kind: str, content: bytes, options: Options, *, square: bool = False) -> Array:
     """Return the array that the user names, or else the only one that fits."""
     with parsing(f".{kind} file"):
         arrays = dict(_matlab_arrays(content) if kind == "mat" else _numpy_arrays(content))
@@ -54,7 +54,7 @@ def chosen_array(kind: str, content: memoryview, options: Options, *, square: bo
     return Array(values, None, note, options)
 
 
-def read_adjacency(kind: str, content: memoryview, options: Options) -> Reading:
+def read_adjacency(kind: str, content: bytes, options: Options) -> Reading:
     """Read an array as an adjacency matrix."""
     values, labels, note, options = chosen_array(kind, content, options, square=True)
     if values.shape != values.shape[:1] * 2 or not values.ndim:
@@ -79,7 +79,7 @@ def dense(values: Any) -> np.ndarray:
     return values
 
 
-def _numpy_arrays(content: memoryview) -> Iterator[tuple[str, Any]]:
+def _numpy_arrays(content: bytes) -> Iterator[tuple[str, Any]]:
     from scipy import sparse
 
     stored = np.load(io.BytesIO(content), allow_pickle=False) if content[:2] == b"PK" else {"": None}
@@ -94,7 +94,7 @@ def _numpy_arrays(content: memoryview) -> Iterator[tuple[str, Any]]:
                 raise
 
 
-def _matlab_arrays(content: memoryview) -> Iterator[tuple[str, Any]]:
+def _matlab_arrays(content: bytes) -> Iterator[tuple[str, Any]]:
     from scipy.io import loadmat
 
     check_unpacked(sum(_matlab_sizes(content)))
@@ -107,7 +107,7 @@ def _matlab_arrays(content: memoryview) -> Iterator[tuple[str, Any]]:
             yield name, value
 
 
-def _matlab_sizes(content: memoryview) -> Iterator[int]:
+def _matlab_sizes(content: bytes) -> Iterator[int]:
     """Yield the size that each compressed variable declares in its first bytes."""
     tag, start = struct.Struct("<II" if content[126:128] == b"IM" else ">II"), _MAT_HEADER
     while start + tag.size < len(content) and 0 not in content[:4]:

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -113,7 +113,7 @@ def _edges(section: _Section, position: dict[str, int]) -> Iterator[tuple[int, i
         line = re.sub(r"^\d+\s*:", "", line) if ":" in line else line  # the number of a relation
         words = re.findall(r'"[^"]*"|\S+', line) if '"' in line else line.split()
         if is_list:
-            listed.update((vertex(words[0]), vertex(word)) for word in words[1:])
+            listed.update(product(map(vertex, words[:1]), map(vertex, words[1:])))
         elif len(words) < 2:
             _refuse(number, "needs two vertices")
         else:

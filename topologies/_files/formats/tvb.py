@@ -4,7 +4,6 @@ import bz2
 import re
 import warnings
 import zipfile
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from ..reading import Reading, matrix_result
 from ..text import decode
 
 
-def read_tvb(content: memoryview, options: Options) -> Reading:
+def read_tvb(content: bytes, options: Options) -> Reading:
     """Read the graph, and the tract lengths with row = source."""
     archive = zip_archive(content)
     found = [re.fullmatch(r"(?:.*/)?([^./][^/]*)\.txt(?:\.bz2)?", member) for member in archive.namelist()]
@@ -53,6 +52,6 @@ def read_tvb(content: memoryview, options: Options) -> Reading:
 
 def _array(archive: zipfile.ZipFile, member: str, dtype: type) -> np.ndarray:
     with parsing(f"archive's {member}"), warnings.catch_warnings(action="ignore"):  # a member may be empty
-        file: Any = archive.open(member)
-        content = unpacked(bz2.BZ2File(file) if member.endswith(".bz2") else file)
+        content = archive.read(member)
+        content = unpacked(content, bz2.open) if member.endswith(".bz2") else content
         return np.loadtxt(decode(content).splitlines(), dtype, ndmin=2)

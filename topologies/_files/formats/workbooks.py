@@ -9,7 +9,7 @@ from ..._keywords import Options
 from ..archives import choose_part, parsing
 
 
-def chosen_sheet(content: memoryview, options: Options) -> tuple[list[Any], str, Options]:
+def chosen_sheet(content: bytes, options: Options) -> tuple[list[Any], str, Options]:
     """Return the rows of the sheet that is named or alone in use, a note, and the options that are left."""
     from openpyxl import load_workbook
 

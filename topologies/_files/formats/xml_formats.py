@@ -18,7 +18,7 @@ _LINE = " line"  # no attribute in a file can have this name
 _ARC, _NO_ARC = ("directed", "true", "1"), ("undirected", "mutual", "false", "0")
 
 
-def read_graphml(content: memoryview, options: Options) -> Result:
+def read_graphml(content: bytes, options: Options) -> Result:
     """Read a GraphML file."""
     root = _parse(content, "graphml")
     names = {key.get("id"): key.get("attr.name", key.get("id")) for key in root.iter("key")}
@@ -35,7 +35,7 @@ def read_graphml(content: memoryview, options: Options) -> Result:
     return _result(root, options, ("edgedefault", "directed"), attributes, defaults)
 
 
-def read_gexf(content: memoryview, options: Options) -> Result:
+def read_gexf(content: bytes, options: Options) -> Result:
     """Read a GEXF file of any version. An edge counts once, whenever it is present."""
     root = _parse(content, "gexf")
     keys = [(group.get("class"), key) for group in root.iter("attributes") for key in group]
@@ -50,11 +50,11 @@ def read_gexf(content: memoryview, options: Options) -> Result:
     return _result(root, options, ("defaultedgetype", "type"), attributes, defaults)
 
 
-def _parse(content: memoryview, tag: str) -> Element:
+def _parse(content: bytes, tag: str) -> Element:
     """Return the tree, with line numbers, and without the namespaces that differ between versions."""
     builder, parser = TreeBuilder(), expat.ParserCreate()
-    stripped = bytes(content).lstrip()  # as bytes, since XML declares its own encoding
-    skipped = bytes(content[: len(content) - len(stripped)]).count(b"\n")
+    stripped = content.lstrip()  # as bytes, since XML declares its own encoding
+    skipped = content.count(b"\n", 0, len(content) - len(stripped))
     parser.StartElementHandler = lambda name, given: builder.start(
         name.rpartition(":")[2], given | {_LINE: parser.CurrentLineNumber + skipped}
     )
@@ -78,7 +78,11 @@ def _members(parent: Element, key: str, is_arc: bool, depth: int = 0) -> Iterato
             yield element, is_arc
         if tag in ("node", "edge", "nodes", "edges", "graph"):
             yield from _members(element, key, is_arc, depth + 1) if len(element) else ()
-        elif tag in ("hyperedge", "locator") or (tag != "key" and {"id", "source"} & {*element.attrib}):
+        elif tag not in ("key", "data") and (
+            tag in ("hyperedge", "locator")
+            or {"id", "source"} & {*element.attrib}
+            or [*element.iter("node"), *element.iter("edge")]
+        ):
             raise TopologyError(
                 f"line {element.get(_LINE)} holds <{tag}>, which is neither a node nor an edge between two. "
                 "Correct it, or replace it by plain nodes and edges."
