@@ -42,9 +42,8 @@ class Stepper:
         copying = [Call(traffic.copy_pieces, range(traffic.PIECES), self.desk)] if self._team else []
         self._traffic = field.control, self.desk, self._program(copying)
         self._leaps, self._bound_leaps = np.zeros((1, 2), np.int64), list[Program]()
-        self.watcher = (
-            Watcher(field, self.remaining, stages.now, *stages.interpolant) if problem.plan.events else None
-        )
+        may_graze = not (controlled or problem.noises)
+        self.watcher = Watcher(field, stages, self.remaining, may_graze) if problem.plan.events else None
         between, weights = stages.interpolation()
         self._between = (
             stages.scratch,

@@ -140,6 +140,14 @@ def test_every_grazing_crossing_is_found(method):
     assert len(run.events) == (159 if method == "dopri5" else 16)
 
 
+@pytest.mark.parametrize("method", ["rk4", "dopri5"])
+def test_a_fixed_step_finds_both_crossings_of_a_graze(method):
+    spring, grazing = gd.model(lambda x, v: (v, -x)), gd.Event(lambda x: x - 0.9999)
+    events = gd.simulate(spring, 100, x0=[0, 1], events=grazing, dt=0.1, method=method).events
+    exact = np.pi / 2 + 2 * np.pi * np.arange(16)[:, None] + np.array([-1, 1]) * math.acos(0.9999)
+    np.testing.assert_allclose(events["t"], exact.ravel(), atol=2e-3)
+
+
 def test_a_grazed_threshold_in_the_equations_counts():
     above = gd.model(lambda x, v, q: (v, -x, x > 0.999))
     run = gd.simulate(above, 40 * np.pi, x0=[0, 1, 0])
