@@ -7,20 +7,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from . import spares
+from . import pool
+from .aggregate.fusion import choose_fusion, shared_scalars
+from .aggregate.lane_graphs import LaneGraphs, differing_layers
+from .dynamics.delays import Past
 from .evaluator import why_crawling
-from .field import Field
-from .gathering import choose_gathering, shared_scalars
-from .history import Past
-from .kernels import control as c
-from .kernels import traffic
-from .kernels.randomness import draw
-from .methods import METHODS
-from .own_graphs import OwnGraphs, differing_layers
 from .problem import Problem
+from .right_hand_side import RightHandSide
+from .runtime import control as c
+from .runtime.runs import Runs
+from .runtime.transfers import TO, WINDOW
 from .schedule import Schedule
+from .simd.randomness import draw
+from .solvers.choose import SOLVERS
 from .stepper import Stepper
-from .switching import layer_keys, list_bytes
+from .switching.arc_lists import list_bytes
+from .switching.base import layer_keys
 
 _SLICE_SECONDS = 0.05
 _NOISE_STREAM = 2
@@ -30,16 +32,13 @@ _STEPS_BETWEEN_LOOKS = 100_000
 def working_bytes(problem: Problem) -> int:
     """Return about the most memory that one lane needs, samples aside."""
     plan = problem.plan
-    per_node = 2 * len(plan.fields) + sum(2 * len(layer.sums) + 1 for layer in plan.layers)
+    per_node = 2 * len(plan.node_constants) + sum(2 * len(layer.sums) + 1 for layer in plan.layers)
     return 8 * (16 * sum(problem.counts) + per_node * problem.nodes) + sum(map(list_bytes, problem.wirings))
 
 
-class Batch:
-    """Runs that share an outline and a method, each with its own values, schedule, seed and start.
+class Batch(Runs):
+    """Runs that share an outline and a compiled method, each with its own values, schedule, seed and start.
 
-    A state is a flat array: each node variable in turn, then each link variable. `samples` is run x
-    sample x state and holds `window` samples of each run. A run pauses after `limit` samples, until it
-    is resumed or stopped. Once it has ended, its row of `settings` is its last control column.
     Runs with delays need their `pasts`. They need a lane each, and so do runs that differ in structure.
     """
 
@@ -76,7 +75,7 @@ class Batch:
         work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
         differing, stepper, self._key = differing_layers(problems), None, None
         alike = shared_scalars(problem, self.settings, lanes)
-        if work <= spares.MOST_BYTES and not problem.system.delays:
+        if work <= pool.MOST_BYTES and not problem.system.delays:
             outline, graphs = problem.structure
             shared = (None if graph[0] in differing else graph for graph in graphs)
             self._key = (
@@ -90,24 +89,24 @@ class Batch:
                 threads,
                 *capacities.values(),
             )
-            stepper = spares.take(self._key)
-        if stepper is None or not stepper.field.load_graphs(problems):
-            own = {k: OwnGraphs(problems, k) for k in differing}
-            field = Field(problem, lanes, capacities, own, choose_gathering(problem, lanes, own, alike))
-            stepper = Stepper(
-                field, METHODS[schedule.method], self._controlled, threads, dict(schedule.atols)
-            )
+            stepper = pool.take(self._key)
+        if stepper is None or not stepper.rhs.load_graphs(problems):
+            own = {k: LaneGraphs(problems, k) for k in differing}
+            rhs = RightHandSide(problem, lanes, capacities, own, choose_fusion(problem, lanes, own, alike))
+            stepper = Stepper(SOLVERS[schedule.method](rhs), self._controlled, threads, dict(schedule.atols))
         self._stepper = stepper
-        field = stepper.field
-        if field.history:
-            field.history.load(pasts)
-        self._control, self._lanes, self._problems = field.control, lanes, problems
+        rhs = stepper.rhs
+        if rhs.history:
+            rhs.history.load(pasts)
+        self._control, self._lanes, self._problems = rhs.control, lanes, problems
         self._control[c.STATUS] = c.VACANT
-        constants = problem.fields if runs == 1 else np.array([each.fields for each in problems])
-        self._on_desk = self.settings, np.ascontiguousarray(starts), constants, self.samples
-        assert all(each.flags.c_contiguous and each.dtype == float for each in self._on_desk)
-        stepper.desk[: traffic.WINDOW] = [each.ctypes.data for each in self._on_desk]
-        stepper.desk[traffic.WINDOW : traffic.TO] = window, runs, 0
+        constants = (
+            problem.node_constants if runs == 1 else np.array([each.node_constants for each in problems])
+        )
+        self._arrays = self.settings, np.ascontiguousarray(starts), constants, self.samples
+        assert all(each.flags.c_contiguous and each.dtype == float for each in self._arrays)
+        stepper.addresses[:WINDOW] = [each.ctypes.data for each in self._arrays]
+        stepper.addresses[WINDOW:TO] = window, runs, 0
         self._budget, self._steps = 2 + 10**9 // (work + 10**4), 0
         self._events: dict[int, list[np.ndarray]] = defaultdict(list)
         self._forgotten = -np.inf
@@ -115,7 +114,7 @@ class Batch:
         self._events_from = -np.inf if can_stop else min(each.events_from for each in schedules)
 
     def advance(self) -> bool:
-        """Step for a moment, and return whether there is more to do. After that, only read the results."""
+        """Step for a moment, and return whether there is more to do."""
         stepper, began = self._stepper, time.perf_counter()
         steps = stepper.advance(self._budget)
         elapsed = time.perf_counter() - began
@@ -126,10 +125,10 @@ class Batch:
                 self._events[int(run)].append(entries[entries[:, 0] == run, 1:])
         if not self._control[c.STATUS].any():
             if self._key:
-                spares.keep(self._key, stepper)
+                pool.keep(self._key, stepper)
             return False
-        if stepper.field.history:
-            stepper.field.history.make_room()
+        if stepper.rhs.history:
+            stepper.rhs.history.make_room()
         self._warn_if_crawling(steps)
         if elapsed > 2 * _SLICE_SECONDS:
             self._budget = 1 + int(self._budget * _SLICE_SECONDS / elapsed)
@@ -140,12 +139,12 @@ class Batch:
     def _warn_if_crawling(self, steps: int) -> None:
         """Now and then, look at a run that has very many steps to go."""
         self._steps += steps
-        column, field = self._control[:, 0], self._stepper.field
+        column, rhs = self._control[:, 0], self._stepper.rhs
         if self._steps < _STEPS_BETWEEN_LOOKS or not self._controlled or column[c.STATUS] != c.RUNNING:
             return
         self._steps, step, problem = 0, column[c.PROPOSAL], self._problems[int(column[c.RUN])]
         if column[c.T_END] - column[c.T] > 2 * _STEPS_BETWEEN_LOOKS * step and step < column[c.DT]:
-            state = field.state[: field.rows * field.blocks].reshape(field.rows, -1, self._lanes)
+            state = rhs.state[: rhs.rows * rhs.blocks].reshape(rhs.rows, -1, self._lanes)
             if advice := why_crawling(problem, column[c.T], state[:, : problem.nodes, 0], step):
                 warnings.warn(advice, stacklevel=2)
 
@@ -164,29 +163,5 @@ class Batch:
 
     def past(self, run: int) -> Past | None:
         """Return what a run with delays remembers."""
-        field = self._stepper.field
-        return field.history.past(run, field.rows, field.problem.nodes) if field.history else None
-
-    def progress(self) -> float:
-        """Return how many runs are done, counting those under way by their time."""
-        lanes = self._control[:, : self._lanes]
-        busy = lanes[:, lanes[c.STATUS] >= c.RUNNING]
-        return float(np.count_nonzero(self.settings[:, c.STATUS]) + (busy[c.T] / busy[c.T_END]).sum())
-
-    def paused(self) -> dict[int, int]:
-        """Return how many samples each paused run has recorded."""
-        lanes = self._control[:, : self._lanes]
-        waiting = (lanes[c.STATUS] == c.RUNNING) & (lanes[c.RECORDED] >= lanes[c.LIMIT])
-        return {int(lanes[c.RUN, k]): int(lanes[c.RECORDED, k]) for k in np.flatnonzero(waiting)}
-
-    def resume(self, run: int, limit: int, offset: int = 0) -> None:
-        """Let a paused run go on to `limit` samples, writing sample `offset` at the start of its window."""
-        self._set(run, c.LIMIT, limit)
-        self._set(run, c.OFFSET, offset)
-
-    def stop(self, run: int) -> None:
-        """End a paused run."""
-        self._set(run, c.STATUS, c.STOPPED)
-
-    def _set(self, run: int, row: int, value: float) -> None:
-        self._control[row, (self._control[c.RUN] == run) & (self._control[c.STATUS] == c.RUNNING)] = value
+        rhs = self._stepper.rhs
+        return rhs.history.past(run, rhs.rows, rhs.problem.nodes) if rhs.history else None

@@ -7,14 +7,15 @@ import numpy as np
 
 from .._expressions.expression import find
 from .._expressions.operations import JUMPS
-from .calls import Program, vectors
-from .field import Field
-from .forms import Stage
+from .codegen.stage_updates import Stage
 from .jacobian import ActiveArcs
-from .kernels import control as c
 from .problem import Problem
+from .right_hand_side import RightHandSide
+from .runtime import control as c
+from .runtime.buffers import vectors
+from .runtime.calls import Program
 from .starts import draw_starts
-from .switching import layer_keys
+from .switching.base import layer_keys
 
 _POWER_ITERATIONS = 8
 
@@ -24,41 +25,40 @@ class Evaluator:
 
     def __init__(self, problem: Problem, seed: int = 0) -> None:
         self._problem = problem
-        self.field = field = Field(
+        self.rhs = rhs = RightHandSide(
             problem, 1, {k: problem.wirings[k].capacity for k in problem.system.switching}, own={}
         )
-        self._slope, self._lock = vectors(field.size), threading.Lock()
-        field.control[c.ROWS :] = problem.settings[:, None]
-        self.by_node(field.fields[field.size :], len(problem.fields))[:] = problem.fields
+        self._slope, self._lock = vectors(rhs.size), threading.Lock()
+        rhs.control[c.ROWS :] = problem.settings[:, None]
+        self.by_node(rhs.loaded[rhs.size :], len(problem.node_constants))[:] = problem.node_constants
         for position in problem.system.switching:
-            field.clock(position)[c.KEY] = layer_keys(np.array([seed], np.uint64), position)
-        self._state, self._slopes = self.by_node(field.state), self.by_node(self._slope)
-        self._switch = Program(field.on_load + field.on_switch).callable()
+            rhs.clock(position)[c.KEY] = layer_keys(np.array([seed], np.uint64), position)
+        self._state, self._slopes = self.by_node(rhs.state), self.by_node(self._slope)
+        self._switch = Program(rhs.on_load + rhs.on_switch).callable()
         self._switch()
-        unused = vectors(field.size)
-        no_stage = Stage(unused, unused, unused, np.zeros(0, np.int64), unused, 0)
-        self._evaluate = Program(field.slope_calls(field.state, self._slope, no_stage)).callable()
+        no_stage = Stage.scaling(vectors(rhs.size), vectors(rhs.size), 0)
+        self._evaluate = Program(rhs.slope_calls(rhs.state, self._slope, no_stage)).callable()
 
     def switch(self, t: float, t_end: float) -> float:
         """Turn on the edges of a time no earlier than the last, and return the next switch or `t_end`."""
-        control = self.field.control
+        control = self.rhs.control
         control[c.T], control[c.BARRIER] = t, t_end
         self._switch()
         return float(control[c.BARRIER, 0])
 
     def active_arcs(self) -> list[ActiveArcs]:
         """Return each layer's arcs that are on."""
-        return [edges.active_arcs() for edges in self.field.layers]
+        return [edges.active_arcs() for edges in self.rhs.layers]
 
     def by_node(self, buffer: np.ndarray, rows: int | None = None) -> np.ndarray:
         """Return a view of a state, or of so many rows, as variable x node."""
-        blocks, rows = self.field.blocks, self.field.rows if rows is None else rows
+        blocks, rows = self.rhs.blocks, self.rhs.rows if rows is None else rows
         return buffer[: rows * blocks].reshape(rows, blocks * buffer.shape[1])[:, : self._problem.nodes]
 
     def __call__(self, t: float, state: np.ndarray) -> np.ndarray:
         """Return the slopes at a state; both are variable x node."""
         with self._lock:
-            self.field.control[c.STAGE_TIME] = t
+            self.rhs.control[c.STAGE_TIME] = t
             self._state[:] = state
             self._evaluate()
             return self._slopes.copy()

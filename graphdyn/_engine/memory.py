@@ -1,11 +1,12 @@
-"""Where a field's numbers lie, and allocating room for them."""
+"""Where a run's numbers lie, and allocating room for them."""
 
 import numpy as np
 
-from .calls import round_up, staggered, vectors
-from .kernels.lanes import WIDTH
-from .kernels.stepping import UNROLL
 from .problem import Problem
+from .runtime.buffers import round_up, staggered, vectors
+from .runtime.records import Segments
+from .runtime.states import UNROLL
+from .simd.lanes import WIDTH
 
 
 class Memory:
@@ -22,8 +23,11 @@ class Memory:
         *firsts, end = np.cumsum([0, *[self.blocks] * rows, *map(self.blocks_for, counts[rows:])]).tolist()
         self.size, self.is_large = round_up(end, UNROLL), lanes == 1 and problem.is_large
         variables = [*zip(firsts, counts, strict=True)]
-        constants = [(self.size + k * self.blocks, problem.nodes) for k in range(len(problem.plan.fields))]
+        constants = [
+            (self.size + k * self.blocks, problem.nodes) for k in range(len(problem.plan.node_constants))
+        ]
         self.segments = np.array(variables + constants, np.int64)
+        self.variables = Segments(self.segments.ravel(), len(counts), sum(counts), lanes)
         ends = (first + count * lanes // WIDTH for first, count in variables)
         self._gaps = [*zip(ends, [*firsts[1:], self.size], strict=True)]
 

@@ -14,30 +14,26 @@ from topologies._checks import MAX_EDGES
 from .._errors import InputError
 from .._expressions.expression import ZERO, Expr, Symbol, by_name, find, symbols_in
 from .._system.equations import on_node
-from .._system.layers import Blinking, Layer
 from .._system.system import System
-from .._system.timed_layers import Listing, Markov
-from .constants import constant_evaluator
-from .kernels import control as c
-from .layout import Layout, lay_out
-from .literals import is_table, lift_literals
-from .plan import Traits, make_plan
-from .tables import lay_out_table
-from .wiring import Wiring, wire
+from .._system.timed_layers import Listing
+from .arcs.layout import Layout, lay_out
+from .arcs.wiring import Wiring, wire
+from .codegen.constants import constant_evaluator
+from .plan.literals import is_table, lift_literals
+from .plan.plan import Traits
+from .plan.planner import make_plan
+from .runtime import control as c
+from .simd.tables import lay_out_table
 
 _MOST_NODES_FOR_OWN_GRAPHS = 512  # a larger network fills the lanes just as well on its own
 _LEAST_LARGE = 2**15  # numbers in the state; below this, a pass is over before another core has its data
 
 
-def _clock(layer: Layer, delay: Any) -> np.ndarray:
+def _clock(wiring: Wiring, delay: Any) -> np.ndarray:
     rows = np.zeros(c.CLOCK_ROWS)
-    rows[c.TAU], rows[c.INTERVAL], rows[c.DELAY] = layer.dwell, -1, np.max(delay)
-    if isinstance(layer, Blinking):
-        with np.errstate(divide="ignore", over="ignore"):
-            rows[c.SKIP_SCALE] = -1 / np.abs(np.log1p(-layer.p))
-        rows.view(np.uint64)[c.P_DIGITS] = min(int(layer.p * 2**64), 2**64 - 1)
-    elif isinstance(layer, Markov):
-        rows[c.RATE_ON], rows[c.RATE_OFF] = layer.rate_on, layer.rate_off
+    rows[c.TAU], rows[c.INTERVAL], rows[c.DELAY] = wiring.layer.dwell, -1, np.max(delay)
+    if wiring.switching:
+        wiring.switching.fill_clock(rows)
     return rows
 
 
@@ -58,7 +54,7 @@ class _Update(NamedTuple):
     """Functions from the parameters' values to constants. None leaves a kind of constant as it is."""
 
     scalars: list[tuple[int, Callable[..., Any]]]  # with their places in `settings`
-    fields: list[Callable[..., Any]] | None
+    node_constants: list[Callable[..., Any]] | None
     factors: list[Callable[..., Any]] | None
 
 
@@ -86,7 +82,7 @@ class Problem:
         self.plan = make_plan(self.equations, arrays, traits, tuple(self.noises), events)
         self.tables = {x: lay_out_table(data) for x, data in self._literals.items() if is_table(x)}
         for layer, wiring, planned in zip(system.layers, self.wirings, self.plan.layers, strict=True):
-            if planned.kernel and not (wiring.listed or wiring.switches) and wiring.edges > MAX_EDGES:
+            if planned.formulas and not (wiring.listed or wiring.switches) and wiring.edges > MAX_EDGES:
                 raise InputError(
                     f"{layer.coupling.name} is no sum of terms f(source) g(target), so it must "
                     f"visit each of {wiring.edges:,} edges, and the limit is {MAX_EDGES:,}. "
@@ -95,7 +91,7 @@ class Problem:
         self.clock_rows = {k: c.ROWS + c.CLOCK_ROWS * j for j, k in enumerate(system.switching | delays)}
         self._layouts: dict[tuple[int, bool], Layout] = {}
         self.first_scalar_row = c.ROWS + c.CLOCK_ROWS * len(self.clock_rows)
-        clocks = [_clock(system.layers[k], delays.get(k, 0)) for k in self.clock_rows]
+        clocks = [_clock(self.wirings[k], delays.get(k, 0)) for k in self.clock_rows]
         self.settings = np.concatenate([*clocks, np.zeros(len(self.plan.scalars))])
         self._updates: dict[tuple[bool, ...], _Update] = {}
         self._take_values(self._update(None))
@@ -108,7 +104,7 @@ class Problem:
             return changed is None or not changed.isdisjoint(expression.symbols)
 
         scalars = enumerate(plan.scalars.values(), self.first_scalar_row - c.ROWS)
-        others = [*plan.fields.values()], [layer.edge_factor for layer in plan.layers]
+        others = [*plan.node_constants.values()], [layer.edge_factor for layer in plan.layers]
         return _Update(
             [(row, self._evaluator(each)) for row, each in scalars if is_outdated(each)],
             *(
@@ -125,10 +121,10 @@ class Problem:
         values = self.system.values | self._literals
         for row, evaluate in update.scalars:
             self.settings[row] = evaluate(values)
-        if update.fields is not None:
-            self.fields = np.empty((len(update.fields), self.nodes))
-            for row, evaluate in enumerate(update.fields):
-                self.fields[row] = evaluate(values)
+        if update.node_constants is not None:
+            self.node_constants = np.empty((len(update.node_constants), self.nodes))
+            for row, evaluate in enumerate(update.node_constants):
+                self.node_constants[row] = evaluate(values)
         if update.factors is not None:
             self.edge_factors = [evaluate(values) for evaluate in update.factors]
 
@@ -154,13 +150,13 @@ class Problem:
 
     def singular_parameters(self) -> list[str]:
         """Return the parameters behind constants that are not finite, as after a division by zero."""
-        expressions = [*self.plan.scalars.values(), *self.plan.fields.values()]
+        expressions = [*self.plan.scalars.values(), *self.plan.node_constants.values()]
         expressions += [layer.edge_factor for layer in self.plan.layers]
         divisors = {
             on_node(x) for each in find(self.plan.formulas, "divide") if isinstance(x := each.args[1], Symbol)
         }
         expressions += [
-            1 / x for name, x in (self.plan.scalars | self.plan.fields).items() if name in divisors
+            1 / x for name, x in (self.plan.scalars | self.plan.node_constants).items() if name in divisors
         ]
         system = self.system
         with np.errstate(all="ignore"):

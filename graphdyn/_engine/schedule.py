@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .kernels import control as c
+from .runtime import control as c
 
 _FIRST_STEP = 1e-4  # of the run's length; the controller corrects it within a few tries
 

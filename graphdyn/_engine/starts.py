@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._system.system import System
-from .kernels.randomness import draw
+from .simd.randomness import draw
 
 _START_STREAM = 0
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from .._engine.batch import Batch
-from .._engine.kernels import control as c
-from .._engine.team import available_cores
+from .._engine.runtime import control as c
+from .._engine.runtime.threads import available_cores
 from .._errors import InputError
 from .failures import failure
 from .launch import Launch, first_samples, most_at_once

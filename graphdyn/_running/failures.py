@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from .._engine.kernels import control as c
-from .._engine.kernels.judging import MOST_STEPS
+from .._engine.runtime import control as c
+from .._engine.step_control.controller import MOST_STEPS
 from .._errors import IntegrationError
 from .._expressions.expression import find, nodes, symbols_in
 from .._expressions.operations import whole_exponent

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._engine.aggregate.lane_graphs import differing_layers
 from .._engine.batch import Batch
-from .._engine.kernels import control as c
-from .._engine.own_graphs import differing_layers
+from .._engine.runtime import control as c
+from .._engine.runtime.runs import Runs
+from .._engine.solvers.implicit import STIFF_METHODS, ImplicitRun
 from .._engine.starts import draw_starts
-from .._engine.stiff import STIFF_METHODS, StiffBatch
 from .options import Job
 from .pasts import constant_past, longest_delay
 from .run import Run
@@ -52,9 +53,9 @@ class Launch:
         if first.link_start is not None:
             flat = np.hstack([flat, [job.link_start for job in jobs]])
         problems, schedules = [job.network._problem for job in jobs], [job.schedule for job in jobs]
-        self.batch: Batch | StiffBatch
+        self.batch: Runs
         if first.schedule.method in STIFF_METHODS:
-            self.batch = StiffBatch(problems[0], schedules[0], seeds[0], flat[0], window, limit)
+            self.batch = ImplicitRun(problems[0], schedules[0], seeds[0], flat[0], window, limit)
             return
         pasts = [
             job.past or constant_past(start, job.schedule.t_start, longest_delay(job.network))

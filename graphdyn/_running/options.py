@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from .. import _checks
-from .._engine.history import Past
-from .._engine.methods import METHODS
+from .._engine.dynamics.delays import Past
 from .._engine.schedule import Schedule
-from .._engine.stiff import STIFF_METHODS
+from .._engine.solvers.implicit import STIFF_METHODS
+from .._engine.solvers.tableaus import METHODS
 from .._errors import InputError
 from .._system.layers import Fixed, Layer
 from .._system.noise import as_processes

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.history import Past
-from .._engine.kernels.history import POWERS
+from .._engine.dynamics.delays import POWERS, Past
 from .._engine.schedule import Schedule
 from .._errors import InputError
 from .network import Network

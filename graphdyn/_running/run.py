@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from .. import _checks
-from .._engine import replay
-from .._engine.history import Past
-from .._engine.kernels.control import SAME_TIME
+from .._engine.dynamics.delays import Past
+from .._engine.runtime.control import SAME_TIME
 from .._engine.schedule import Schedule
+from .._engine.switching import replay
 from .._errors import InputError
 from .._storing.run_file import read_run, write_run
 from .._system.data import arcs

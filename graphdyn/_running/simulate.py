@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _checks
-from .._engine.team import available_cores
+from .._engine.runtime.threads import available_cores
 from .._system.parts import Model
 from .execute import execute, execute_in_parts
 from .network import Network, as_network

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from .. import _checks
 from .._engine.batch import working_bytes
-from .._engine.calls import round_up
-from .._engine.kernels.lanes import WIDTH
 from .._engine.problem import Structure
+from .._engine.runtime.buffers import round_up
+from .._engine.simd.lanes import WIDTH
 from .._running.options import Job
 from .measuring import Row
 

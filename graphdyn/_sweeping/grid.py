@@ -14,7 +14,7 @@ import pandas as pd
 import topologies as tp
 
 from .. import _checks
-from .._engine.kernels.randomness import draw
+from .._engine.simd.randomness import draw
 from .._errors import InputError
 
 _BYTES_PER_ROW = 200

@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from .._engine.team import available_cores
+from .._engine.runtime.threads import available_cores
 from .._running.options import Job
 from .batching import batch_size, batches, lanes_for
 from .executors import Remote

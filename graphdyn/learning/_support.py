@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from .. import _checks
-from .._engine.cache import kept_on_disk
+from .._engine.runtime.cache import kept_on_disk
 from .._errors import InputError
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.kernels.lanes import WIDTH
+from .._engine.simd.lanes import WIDTH
 from .._running.network import Network, from_system, state_frame
 from .._running.run import Run
 from .._running.simulate import simulate

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import topologies as tp
-from graphdyn._engine.layout import lay_out
-from graphdyn._engine.taps import place
+from graphdyn._engine.arcs.layout import lay_out
+from graphdyn._engine.arcs.taps import place
 
 
 def found_in(matrix):

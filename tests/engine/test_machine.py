@@ -11,8 +11,8 @@ import pytest
 import graphdyn as gd
 import topologies as tp
 from graphdyn import _limits
-from graphdyn._engine import crowding
-from graphdyn._engine.team import Team, available_cores
+from graphdyn._engine.runtime import crowding
+from graphdyn._engine.runtime.threads import Threads, available_cores
 
 MB = 2**20
 
@@ -131,7 +131,7 @@ def test_threads_that_get_no_core_step_back_and_return(machine, crowded, left, m
 
 
 def test_tries_on_a_machine_that_stays_busy_grow_rare(machine):
-    machine["main"], team, tries = 0.5, Team(2, 2**16, 8), 0
+    machine["main"], team, tries = 0.5, Threads(2, 2**16, 8), 0
     for _ in range(6000):  # a minute
         machine["now"] += 0.01
         tries += len(crowding.helping(2))

@@ -95,7 +95,7 @@ def test_rhs_equals_a_loop_over_edges(coupling, kind, size, outsiders, shuffled,
 def test_the_two_couplings_above_take_different_paths():
     for coupling, has_edge_kernel in [(splits, False), (entangled, True)]:
         network = gd.Network(gd.model(node)(gain=[1, 2]), gd.Fixed(tp.path(2), gd.coupling(coupling)))
-        assert bool(network._problem.plan.layers[0].kernel) == has_edge_kernel
+        assert bool(network._problem.plan.layers[0].formulas) == has_edge_kernel
 
 
 STILL = gd.model(lambda x: 0)

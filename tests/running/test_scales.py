@@ -6,7 +6,7 @@ from scipy.integrate import solve_ivp
 
 import graphdyn as gd
 import topologies as tp
-from graphdyn._engine.kernels import control as c
+from graphdyn._engine.runtime import control as c
 from graphdyn._running.launch import Launch
 from graphdyn._running.options import DEFAULTS, make_job
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import graphdyn as gd
 import topologies as tp
-from graphdyn._engine import calls
+from graphdyn._engine.runtime import calls
 
 
 def slope(function, x, **parameters):

@@ -1,1 +1,1 @@
-"""What limits a step beside its estimated error: the scale of each variable, gates, and switches in time."""
+"""Choosing each step: by its estimated error, by gates, and by switches in time."""

@@ -10,13 +10,33 @@ from ..._expressions import operations as op
 from ..._expressions.expression import ZERO, Expr, Symbol, by_name, find, nodes, symbols_in
 from ..._expressions.properties import degrees
 from ..._system.equations import TIME, at_source, on_node
-from ..calls import Call, repeated, vectors
-from ..codegen import Generated, edge_kernel, node_kernel
-from ..field import Field
-from ..kernels import judging, stepping
-from ..plan import GATE, Plan
+from ..aggregate.edge_by_edge import EdgeByEdge
+from ..codegen.loops import Generated, edge_kernel, node_kernel
+from ..plan.plan import GATE, Plan
+from ..right_hand_side import RightHandSide
+from ..runtime import control as c
+from ..runtime.buffers import vectors
+from ..runtime.calls import Call
+from ..runtime.clock import stage_time_call
+from ..runtime.states import copy_state
+from ..simd.elementary import largest_of_run, maximum
+from ..simd.lanes import WIDTH, Vectors, lane_numbers, splat, sqrt, where
 from .gates import POINTS, SMOOTH, at_point, find_gates, worst_ratio
 from .time_switches import solutions
+
+
+def heed_gates(control: Vectors, ratios: Vectors, nodes: int, lanes: int) -> None:
+    """Count the largest of some gates' ratios as an error of the step, unless that is as short as can be."""
+    worst = splat(0.0)
+    for i in range((nodes * lanes + WIDTH - 1) // WIDTH):
+        worst = maximum(worst, where(lane_numbers() + i * WIDTH < nodes * lanes, ratios[i], 0.0))
+    error = sqrt(
+        sqrt(largest_of_run(worst, lanes))
+    )  # about the power of the step that the controller expects
+    error = where(control[c.H] > 1e-12 * control[c.T], error, 0.0)
+    control[c.ERROR] = maximum(control[c.ERROR], error)
+    control[c.ACCEPT] = where(error > 1.0, 0.0, control[c.ACCEPT])
+
 
 _RATIO = Symbol("ratio")
 
@@ -128,28 +148,34 @@ def _kernels(plan: Plan, base: int | None) -> _Kernels:
     return _Kernels(kernels, moving)
 
 
-def gate_calls(field: Field, *states: np.ndarray) -> list[Call]:
+def gate_calls(rhs: RightHandSide, *states: np.ndarray) -> list[Call]:
     """Return the calls that count gates among a step's errors, given the state at each of its `POINTS`."""
-    problem, calls = field.problem, list[Call]()
+    problem, calls = rhs.problem, list[Call]()
     plan, tangents = problem.plan, problem.system.tangents
     kernels, moving = _kernels(plan, tangents.base if tangents else None)
     if not kernels:
         return []
     in_state = {*plan.variables, *(x for link in problem.equations.links for x in link.variables)}
-    copied, buffers = [x for x in moving if x not in in_state], dict(field.buffers)
+    copied, buffers = [x for x in moving if x not in in_state], dict(rhs.buffers)
     for point, fraction, state in zip(POINTS, (0, 0.5, 1), states, strict=True):
-        inputs = field.input_calls(state)
-        calls += [Call(stepping.set_stage_time, field.control, repeated([fraction]))] * bool(copied)
+        inputs = rhs.input_calls(state)
+        calls += [stage_time_call(rhs.control, fraction)] * bool(copied)
         calls += inputs if set(copied) - {TIME} else []
-        buffers |= {at_point(point, x): field.buffers[x] for x in moving}
+        buffers |= {at_point(point, x): rhs.buffers[x] for x in moving}
         for x in copied:
-            copy = buffers[at_point(point, x)] = vectors(1 if x is TIME else len(field.buffers[x]))
-            calls.append(Call(stepping.copy, range(len(copy)), field.control, copy, field.buffers[x]))
-    buffers = {**field.buffers, **buffers, _RATIO: field.memory.row()}
+            kept = buffers[at_point(point, x)] = vectors(1 if x is TIME else len(rhs.buffers[x]))
+            calls.append(
+                Call(copy_state, range(len(kept)), control=rhs.control, kept=kept, given=rhs.buffers[x])
+            )
+    buffers = {**rhs.buffers, **buffers, _RATIO: rhs.memory.row()}
     for position, kernel in kernels.items():
-        if position is None:
-            calls.append(field.node_call(kernel, buffers))
-        else:
-            calls += field.layers[position].kernel_calls(kernel, buffers)[:1]
-        calls.append(Call(judging.heed_gates, field.control, buffers[_RATIO], problem.nodes, field.lanes))
+        layer = None if position is None else rhs.layers[position]
+        calls.append(
+            layer.call(kernel, buffers) if isinstance(layer, EdgeByEdge) else rhs.node_call(kernel, buffers)
+        )
+        calls.append(
+            Call(
+                heed_gates, control=rhs.control, ratios=buffers[_RATIO], nodes=problem.nodes, lanes=rhs.lanes
+            )
+        )
     return calls

@@ -14,7 +14,7 @@ from ..._expressions.derivatives import gradient
 from ..._expressions.expression import ZERO, Expr, Symbol, fold, nodes, substitute_all, symbols_in, with_args
 from ..._expressions.properties import degrees
 from ..._system.equations import TIME, Equations, at_source, on_node
-from ..kernels.errors import PLAIN, REGROWS, SEEDED
+from .error_norm import PLAIN, REGROWS, SEEDED
 
 _SWITCH = Symbol("switch")
 _THROUGH_ZERO = {*op.SUMS, "absolute", "minimum", "maximum", "sin", "tanh", "expm1", "log1p", "arctan", "erf"}

@@ -4,42 +4,41 @@ from typing import Any
 
 import numpy as np
 
-from ..calls import Call, Program, repeated
+from ..codegen.stage_updates import Stage
 from ..evaluator import Evaluator
-from ..forms import Stage
-from ..kernels import control as c
-from ..kernels import errors, stepping
+from ..runtime import control as c
+from ..runtime.calls import Program
+from ..runtime.clock import stage_time_call
 from ..schedule import Schedule
+from .error_norm import FADING_IN_A_STEP
 from .gate_calls import gate_calls
 from .time_switches import time_switch_calls
 from .tolerances import Tolerances
 
 
 class Supervisor:
-    """Watches over one run on an evaluator's field. A state is flat, one variable after another."""
+    """Watches over the run of an evaluator. A state is flat, one variable after another."""
 
     def __init__(self, evaluator: Evaluator, schedule: Schedule, start: np.ndarray) -> None:
-        self._evaluator, field = evaluator, evaluator.field
-        self._control = control = field.control
+        self._evaluator, rhs = evaluator, evaluator.rhs
+        self._control = control = rhs.control
         control[: c.ROWS], control[c.SUSPECT] = schedule.settings[:, None], 1
-        middle, end, slope, unused, zeros, atol = (field.memory.states() for _ in range(6))
+        middle, end, slope, unused, zeros, atol = (rhs.memory.states() for _ in range(6))
         zeros[:] = 0
-        *self._states, self._atol = (evaluator.by_node(x) for x in (field.state, middle, end, atol))
+        *self._states, self._atol = (evaluator.by_node(x) for x in (rhs.state, middle, end, atol))
         self._states[0][:] = start.reshape(self._atol.shape)
         tolerances, gates = (
-            Tolerances(field, dict(schedule.atols)),
-            gate_calls(field, field.state, middle, end),
+            Tolerances(rhs, dict(schedule.atols)),
+            gate_calls(rhs, rhs.state, middle, end),
         )
         Program(tolerances.on_load).callable()()
         weighing = [
-            Call(stepping.set_stage_time, control, repeated([0])),
-            *field.slope_calls(
-                field.state, slope, Stage(unused, zeros, zeros, np.zeros(0, np.int64), zeros, 0)
-            ),
+            stage_time_call(control, 0),
+            *rhs.slope_calls(rhs.state, slope, Stage.scaling(unused, zeros, 0)),
             *tolerances.listing(slope, zeros, atol),
         ]
         self._weigh = Program(weighing).callable()
-        self._find_switch = Program(time_switch_calls(field, with_kinks=True)).callable()
+        self._find_switch = Program(time_switch_calls(rhs, with_kinks=True)).callable()
         self._heed_gates = Program(gates).callable() if gates else None
 
     def switch(self, t: float) -> tuple[float, float, float]:
@@ -55,7 +54,7 @@ class Supervisor:
         control[c.T], control[c.H], control[c.ACCEPT] = t, step, 1
         self._states[0][:] = state.reshape(self._atol.shape)
         self._weigh()
-        control[c.FADING] = errors.FADING_IN_A_STEP
+        control[c.FADING] = FADING_IN_A_STEP
         return self._atol.flatten()
 
     def gate_error(self, solver: Any, start: np.ndarray) -> float:

@@ -11,11 +11,12 @@ from functools import lru_cache
 from ..._expressions import operations as op
 from ..._expressions.expression import ONE, ZERO, Expr, Symbol, find, nodes, number, step
 from ..._system.equations import TIME, of_node, on_node
-from ..calls import Call, Program, vectors
-from ..codegen import Generated, node_kernel
-from ..field import Field
-from ..kernels import stepping
-from ..plan import Plan
+from ..codegen.loops import Generated, node_kernel
+from ..plan.plan import Plan
+from ..right_hand_side import RightHandSide
+from ..runtime.buffers import vectors
+from ..runtime.calls import Call, Program
+from .time_barrier import stop_at_time_switch
 
 _Line = tuple[Expr, Expr]  # a slope and an intercept, which are constant until the next switch
 _MOST_UNDONE = 12
@@ -161,13 +162,25 @@ def _next_switch_kernel(plan: Plan, with_kinks: bool) -> Generated | None:
     return None if earliest is never else node_kernel({Symbol("earliest"): earliest}, plan.uniform)
 
 
-def time_switch_calls(field: Field, with_kinks: bool) -> list[Call]:
+def time_switch_calls(rhs: RightHandSide, with_kinks: bool) -> list[Call]:
     """Return the calls that put the barrier at the next switch in time. A fixed step may cross a kink."""
-    plan = field.problem.plan
+    plan = rhs.problem.plan
     if not (kernel := _next_switch_kernel(plan, with_kinks)):
         return []
-    count = 1 if plan.uniform.issuperset(kernel.inputs) else field.problem.nodes
-    blocks, time = field.memory.blocks_for(count), vectors(1)
-    inputs, out = (time if x is TIME else field.buffers[x] for x in kernel.inputs), vectors(blocks)
-    solve = Program([Call(kernel.source(None), range(blocks), blocks, *inputs, out)])
-    return [Call(stepping.stop_at_time_switch, field.control, solve, time, out, blocks, field.lanes)]
+    count = 1 if plan.uniform.issuperset(kernel.inputs) else rhs.problem.nodes
+    blocks, time = rhs.memory.blocks_for(count), vectors(1)
+    found = vectors(blocks)
+    solve = Program(
+        [kernel.call(range(blocks), rhs.buffers | {TIME: time, kernel.outputs[0]: found}, pitch=blocks)]
+    )
+    return [
+        Call(
+            stop_at_time_switch,
+            control=rhs.control,
+            solve=solve,
+            time=time,
+            found=found,
+            blocks=blocks,
+            lanes=rhs.lanes,
+        )
+    ]

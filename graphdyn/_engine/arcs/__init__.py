@@ -1,0 +1,1 @@
+"""A layer's graph as the arrays that kernels read."""

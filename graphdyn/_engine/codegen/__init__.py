@@ -1,0 +1,1 @@
+"""Writing a plan's formulas as kernels, which are all that is compiled for each model."""

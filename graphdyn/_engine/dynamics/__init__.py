@@ -1,0 +1,1 @@
+"""What a step may carry along: delays, noise, events and tangent vectors."""
