@@ -22,7 +22,6 @@ from .step_control.gate_calls import gate_calls
 from .step_control.time_switches import time_switch_calls
 from .step_control.tolerances import Tolerances
 
-_BLOCK_STEPS = 32, 8
 _MOST_BLOCK_STAGES = 128  # in a large run, where a longer time block keeps more of its passes in the cache
 _MOST_BLOCK_WORK = 2**32  # stages times the work of one, which take under a second, for the sake of Ctrl-C
 
@@ -145,7 +144,7 @@ class Stepper:
 
     def _block_steps(self) -> Sequence[int]:
         if not self._threads:
-            return _BLOCK_STEPS
+            return self._solver.block_steps
         stages = min(_MOST_BLOCK_STAGES, _MOST_BLOCK_WORK // self.rhs.work)
         return range(stages // self._solver.evaluations, 1, -1)
 

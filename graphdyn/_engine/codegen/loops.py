@@ -13,7 +13,7 @@ from ..runtime.calls import Call, OverNodes
 from .arithmetic import Writer
 from .stage_updates import STAGE_ARGUMENTS, StageUpdate
 
-_HEADER = """\
+HEADER = """\
 from math import inf, nan
 from graphdyn._engine.simd import elementary, lanes, tables
 from graphdyn._engine.simd.lanes import add_at, as_number, fma, invert, negate, pick, splat, where, zero
@@ -29,6 +29,11 @@ def at_next_stage(feature: Symbol) -> Symbol:
 def indented(lines: Iterable[str]) -> list[str]:
     """Return the lines one level deeper."""
     return [f"    {line}" for line in lines]
+
+
+def uniform_lines(symbols: Iterable[Symbol]) -> list[str]:
+    """Return the lines that read what is the same at all nodes."""
+    return [f"{x}_ = {x if is_table(x) else f'pick({x}, 0)'}" for x in symbols]
 
 
 def over_vectors(body: list[str]) -> list[str]:
@@ -125,7 +130,7 @@ class _Loop:
         inputs = tuple(sorted((self._read - fused.found) | fused.read, key=str))
         names = ", ".join([self._leading, *map(str, inputs), *map(str, self._outputs)])
 
-        once = [f"{x}_ = {x if is_table(x) else f'pick({x}, 0)'}" for x in inputs if x in uniform]
+        once = uniform_lines(x for x in inputs if x in uniform)
         once += self._writer.once + self._before
         loads = [f"{x}_ = {read(x)}" for x in inputs if x in self._read and x not in uniform]
 
@@ -133,7 +138,7 @@ class _Loop:
         def source(update: StageUpdate | None) -> str:
             before, within = ([], []) if update is None else update.lines(self._slopes)
             loop = fused.loop(loads + self._writer.lines + self._results + within + self._after_stage)
-            return _HEADER + "\n".join(
+            return HEADER + "\n".join(
                 [*fused.definitions, f"def kernel({names}):", *indented(once + before + loop), ""]
             )
 

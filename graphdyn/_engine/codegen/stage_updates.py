@@ -1,6 +1,6 @@
 """The ways in which a kernel takes the next Runge-Kutta stage, while it has the slopes at hand."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -43,9 +43,13 @@ class Summed:
 class Along:
     """Sets ahead = base + h w slope, where w is the one weight."""
 
+    def value(self, slope: str, states: Sequence[str], along: str) -> str:
+        """Return the code for the result, given that for h w and for the state at each stage so far."""
+        return f"fma({along}, {slope}, {states[0]})"
+
     def lines(self, slopes: Slopes) -> Lines:
         """Return the code."""
-        within = _each_row(slopes, "ahead[{i}] = next{row} = fma(along, {new}, base[{i}])")
+        within = _each_row(slopes, "ahead[{i}] = next{row} = " + self.value("{new}", ["base[{i}]"], "along"))
         return ["along = pick(step, 0) * flat(weights)[0]"], within
 
 
@@ -58,15 +62,20 @@ class Closing:
 
     shares: tuple[float, ...]  # the weights of the `earlier` stages, beside 1 for its own
 
+    def value(self, slope: str, states: Sequence[str], along: str, scale: str = "scale") -> str:
+        """Return the code for the result, given that for h w, v and the state at each stage so far."""
+        base, *earlier, own = states
+        behind = f"{base} - {own}"  # this way round, a load is part of the subtraction
+        for share, state in zip(self.shares, earlier, strict=True):
+            behind = f"fma({share}, {base} - {state}, {behind})"
+        return f"fma({scale}, fma({along}, {slope}, negate({behind})), {base})"
+
     def lines(self, slopes: Slopes) -> Lines:
         """Return the code."""
         before = ["along, scale = pick(step, 0) * flat(weights)[0], flat(weights)[WIDTH]"]
-        within = ["behind = base[{i}] - {x}_"]  # this way round, a load is part of the subtraction
-        for k, share in enumerate(self.shares):
-            before.append(f"at{k} = offsets[{k}]")
-            within.append(f"behind = fma({share}, base[{{i}}] - earlier[at{k} + {{i}}], behind)")
-        within.append("ahead[{i}] = next{row} = fma(scale, fma(along, {new}, negate(behind)), base[{i}])")
-        return before, _each_row(slopes, *within)
+        before += [f"at{k} = offsets[{k}]" for k in range(len(self.shares))]
+        states = ["base[{i}]", *(f"earlier[at{k} + {{i}}]" for k in range(len(self.shares))), "{x}_"]
+        return before, _each_row(slopes, "ahead[{i}] = next{row} = " + self.value("{new}", states, "along"))
 
 
 StageUpdate = Summed | Along | Closing

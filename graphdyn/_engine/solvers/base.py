@@ -21,6 +21,10 @@ class Solver(ABC):
     now: np.ndarray
     first_slope: np.ndarray  # at `state`, once a step with an error estimate has been tried
     interpolant: Interpolant
+    block_steps: tuple[int, ...] = (
+        32,
+        8,
+    )  # how many steps `in_place` takes at once in a small run, by choice
 
     def __init__(self, rhs: RightHandSide) -> None:
         self.rhs, self.scratch = rhs, vectors(rhs.size, zeroed=False)

@@ -14,6 +14,7 @@ from ..runtime.records import Interpolant
 from ..runtime.states import copy_state, keeping_call
 from .base import Solver
 from .combining import combining_call
+from .in_registers import fits_in_registers, steps_in_registers
 from .tableaus import Method
 
 
@@ -31,6 +32,9 @@ class RungeKutta(Solver):
         self._other = rhs.memory.states() if rhs.needs_two_states and not method.is_chain else self.now
         self._rows = [weights for _, weights in method.stages] + [method.weights] * (not method.last_is_first)
         self._steps_in_place: list[list[Call]] = []
+        self._is_tiny = method.is_chain and fits_in_registers(rhs)
+        if self._is_tiny:
+            self.block_steps = 1024, 128, 16, 4
 
         dense = np.array(method.dense, float)
         if method.is_chain:  # weigh the stages' distances, which are these sums of the slopes
@@ -57,6 +61,12 @@ class RungeKutta(Solver):
         if self._method.last_is_first:
             return []
         rhs, stages, steps = self.rhs, len(self._rows), self._steps_in_place
+        if self._is_tiny and count > 1:
+            return [
+                steps_in_registers(
+                    rhs, [self._chained(k, rhs.state, rhs.state) for k in range(stages)], count
+                )
+            ]
         halfway = self._other if rhs.needs_two_states and stages == 1 else rhs.state
         ways = (rhs.state, halfway), (halfway, rhs.state)
         for k in range(len(steps), min(count, 3)):  # later ones repeat the second and the third
