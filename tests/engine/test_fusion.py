@@ -147,7 +147,7 @@ def test_a_stencil_reads_only_memory_that_was_allocated(slides, monkeypatch):
     network = gd.Network(CELL, gd.Fixed(tp.lattice(*SHAPE), SATURATED))
     gd.simulate(network, 0.2, dt=0.1, method="euler", samples=1)
     (field,), farthest = bound, 64 * math.ceil(SHAPE[1] / 8)  # bytes in a row, as whole vectors
-    for buffer in field.fields, field.memory.row(), field.memory.states():
+    for buffer in field.loaded, field.memory.row(), field.memory.states():
         (begin, end), (first, last) = map(np.lib.array_utils.byte_bounds, (buffer.base, buffer))
         assert first - begin >= farthest <= end - last
         ends = np.concatenate(
