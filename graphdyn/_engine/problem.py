@@ -13,7 +13,7 @@ from topologies._checks import MAX_EDGES
 
 from .._errors import InputError
 from .._expressions.expression import ZERO, Expr, Symbol, by_name, find, symbols_in
-from .._system.equations import on_node
+from .._system.equations import TIME, on_node
 from .._system.system import System
 from .._system.timed_layers import Listing
 from .arcs.layout import Layout, lay_out
@@ -205,7 +205,9 @@ class Problem:
                 hashlib.sha256(x.data).digest() for x in values if isinstance(x, np.ndarray)
             ]
             digests += [self._literals.get(x) for x in by_name(self.plan.layers[k].edge_factor.symbols)]
-            may_differ = wiring.listed and not (wiring.switches or self.plan.layers[k].in_full)
+            layer = self.plan.layers[k]
+            is_timed = any(TIME in x.symbols for _, x in layer.formulas)  # its data may decide when steps end
+            may_differ = wiring.listed and not (wiring.switches or layer.in_full or is_timed)
             if may_differ and self.nodes <= _MOST_NODES_FOR_OWN_GRAPHS:
                 own.append((k, *wiring.identity, *digests))
             else:

@@ -1,4 +1,4 @@
-"""Telling a jump from a kink, which the form of np.where(x > 0, a, b) does not show."""
+"""Telling a jump from a kink, which the form np.where(x > 0, a, b) hides, and finding steep rises."""
 
 from collections.abc import Mapping, Set
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import operations as op
+from .derivatives import gradient
 from .evaluation import evaluator
 from .expression import Expr, Symbol, find
 
@@ -37,3 +38,20 @@ def largest_jump(expression: Expr, near: Mapping[Symbol, Any], far: Mapping[Symb
         gaps.append(np.abs(at(high, [expression]) - at(low, [expression]))[0])
     is_jump = (gaps[1] > 0.5 * gaps[0]) & (gaps[1] > 1e-9 * np.abs(at(low, [expression])[0]))
     return float(gaps[1].max(initial=0, where=is_jump & (at(high, levels) != first).any(axis=0)))
+
+
+@np.errstate(all="ignore")
+def steepest_slope(expression: Expr, near: Mapping[Symbol, Any], far: Mapping[Symbol, np.ndarray]) -> float:
+    """Return the largest slope found on such segments, each bisected towards where the value changes most."""
+
+    def at(share: np.ndarray) -> dict[Symbol, Any]:
+        return {**near, **{x: near[x] + share * (end - near[x]) for x, end in far.items()}}
+
+    value, low = evaluator(expression), np.zeros(len(next(iter(far.values()))))
+    high = low + 1
+    for _ in range(sum(_BISECTIONS)):
+        first, middle, last = (value(at(share)) for share in (low, (low + high) / 2, high))
+        is_later = np.abs(last - middle) > np.abs(middle - first)
+        low, high = np.where(is_later, (low + high) / 2, low), np.where(is_later, high, (low + high) / 2)
+    slopes = [np.abs(evaluator(x)(at((low + high) / 2))) for x in gradient(expression, [*far])]
+    return max(float(np.nanmax(x, initial=0)) for x in slopes)

@@ -119,10 +119,10 @@ class Network:
             raise InputError("state must have a row for every node and a column for every variable.")
         return self._evaluator(_checks.number("t", t), table).T.reshape(np.shape(state))
 
-    def _with_noise(self, processes: list[Noise], method: Any) -> "Network":
+    def _with_noise(self, processes: list[Noise], method: Any, dt: float) -> "Network":
         if not processes:
             return self
-        noisy = from_system(with_noise(self._system, processes, method))
+        noisy = from_system(with_noise(self._system, processes, method, dt))
         noisy._noise = processes
         return noisy
 

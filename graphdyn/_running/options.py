@@ -126,7 +126,8 @@ def _noisy(network: Network, options: Mapping[str, Any]) -> tuple[Network, Mappi
             raise InputError("x0 is a noisy run from a file: continue its run.network, or give noise= again.")
     if network.node.noises:
         raise InputError("This network already holds the noise of an earlier run: leave noise= out.")
-    return network._with_noise(as_processes(noise), options["method"]), options
+    dt = 0.0 if options["dt"] is None else _checks.positive("dt", options["dt"])
+    return network._with_noise(as_processes(noise), options["method"], dt), options
 
 
 def check_recording_fits(job: Job) -> None:

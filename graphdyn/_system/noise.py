@@ -15,9 +15,9 @@ import numpy as np
 from .. import _checks
 from .._errors import InputError
 from .._expressions import operations as op
-from .._expressions.continuity import largest_jump
+from .._expressions.continuity import largest_jump, steepest_slope
 from .._expressions.derivatives import differential
-from .._expressions.expression import Expr, Symbol, find
+from .._expressions.expression import Expr, Symbol, find, nodes
 from .data import frozen, per_node
 from .equations import TIME, Equations, node_expression
 from .support import check_reads_no_input
@@ -25,6 +25,8 @@ from .system import System
 
 _CALCULI = ("ito", "stratonovich")
 _PROBES = 1024
+_RISES = ("tanh", "erf", "erfc", "arctan", "divide", "interp", "where")
+_STEEP = 0.1  # the square of the share by which a typical step may change the strength
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -107,37 +109,58 @@ def _noisy(
     return replace(equations, parameters=parameters, slopes=tuple(slopes.values()))
 
 
-def _jumps(strength: Expr, values: Mapping[Symbol, Any], variables: Sequence[Symbol]) -> bool:
-    """Return whether a strength jumps somewhere between random states of all sizes."""
-    if not find([strength], *op.JUMPS):
-        return False
+def _segments(
+    strength: Expr, values: Mapping[Symbol, Any], variables: Sequence[Symbol]
+) -> tuple[dict[Symbol, Any], dict[Symbol, np.ndarray]]:
+    """Return the two ends of segments between random states of all sizes."""
     rng, shape = np.random.default_rng(0), (2, len(variables), _PROBES)
     near, far = rng.normal(size=shape) * 10 ** rng.uniform(-12, 6, _PROBES)
     known = {x: rng.choice(np.ravel(value), _PROBES) for x, value in values.items() if x in strength.symbols}
     known |= {TIME: 10 ** rng.uniform(-6, 6, _PROBES), **dict(zip(variables, near, strict=True))}
-    return largest_jump(strength, known, dict(zip(variables, far, strict=True))) > 0
+    return known, dict(zip(variables, far, strict=True))
+
+
+def _is_rough(strength: Expr, values: Mapping[Symbol, Any], variables: Sequence[Symbol], dt: float) -> bool:
+    """Return whether a strength takes a root of the state, or has a rise that one step can cross."""
+    steps = [
+        x for x in nodes([strength]) if x.args and x.args[x.operation == "divide"].symbols & {*variables}
+    ]
+    if any(x.operation in ("sqrt", "cbrt", "power") and not op.whole_exponent(x) for x in steps):
+        return True
+    rises = [x for x in steps if x.operation in _RISES] or find([strength], "minimum", "maximum")
+    return (
+        bool(rises) and steepest_slope(strength, *_segments(strength, values, variables)) ** 2 * dt > _STEEP
+    )
 
 
 def _takes_euler_steps(
-    processes: Sequence[_Process], values: Mapping[Symbol, Any], variables: Sequence[Symbol], method: Any
+    processes: Sequence[_Process],
+    values: Mapping[Symbol, Any],
+    variables: Sequence[Symbol],
+    method: Any,
+    dt: float,
 ) -> bool:
-    """Return whether the method is Euler's. No correction of the drift holds at a jump, or at a root's 0."""
+    """Return whether the method is Euler's. No correction of the drift holds where a strength is rough."""
     by_euler = method == "euler"
     for _, strengths, calculus in processes:
         for _, strength in strengths:
-            jumps = calculus is not None and _jumps(strength, values, variables)
+            if calculus is None:
+                continue
+            jumps = (
+                bool(find([strength], *op.JUMPS))
+                and largest_jump(strength, *_segments(strength, values, variables)) > 0
+            )
             if jumps and (calculus == "stratonovich" or method not in (None, "euler")):
                 raise InputError(
                     "A noise strength that jumps with the state needs calculus='ito' and method='euler'. "
                     "Otherwise smooth the jump, as with np.tanh(x / width), and keep dt well below width**2."
                 )
-            roots = [x for x in find([strength], "sqrt", "cbrt", "power") if not op.whole_exponent(x)]
-            has_root = any(root.args[0].symbols & {*variables} for root in roots)
-            by_euler |= method is None and calculus == "ito" and (jumps or has_root)
+            if method is None and calculus == "ito":
+                by_euler |= jumps or _is_rough(strength, values, variables, dt)
     return by_euler
 
 
-def with_noise(system: System, processes: Sequence[Noise], method: Any) -> System:
+def with_noise(system: System, processes: Sequence[Noise], method: Any, dt: float) -> System:
     """Return the system with white noise as further node parameters, which the engine draws each step."""
     model, equations = system.model, system.equations
     named: dict[str, Any] = {}
@@ -168,7 +191,7 @@ def with_noise(system: System, processes: Sequence[Noise], method: Any) -> Syste
         symbol: per_node(name, value, system.nodes)
         for symbol, (name, value) in zip(added, named.items(), strict=True)
     }
-    by_euler = _takes_euler_steps(traced, system.values | values, equations.variables, method)
+    by_euler = _takes_euler_steps(traced, system.values | values, equations.variables, method, dt)
     node_values = {symbol: system.values[symbol] for symbol in equations.parameters}
     return replace(
         system,

@@ -138,6 +138,16 @@ def test_ito_noise_whose_strength_jumps_has_no_drift():
     assert gd.simulate(crowd(), noise=bent, **options).options["method"] == "heun"
 
 
+@pytest.mark.parametrize(
+    "steep", [lambda x: 1.5 + 0.5 * np.tanh(100 * x), lambda x: np.interp(x, [0, 0.001], [1, 2])]
+)
+def test_ito_noise_whose_strength_rises_within_a_step_has_no_drift(steep):
+    options = {"t_end": 1, "x0": {"x": 0}, "dt": 0.01, "samples": 1, "seed": 1}
+    assert abs(gd.simulate(crowd(), noise=gd.Noise({"x": steep}, "ito"), **options).final["x"].mean()) < 0.03
+    gentle = gd.Noise({"x": lambda x: 1.5 + 0.5 * np.tanh(x)}, "ito")
+    assert gd.simulate(crowd(8), noise=gentle, **options).options["method"] == "heun"
+
+
 def test_noise_that_takes_a_root_of_a_negative_number_is_told_the_remedy():
     rates = gd.Network(gd.model(lambda x: 1 - x), nodes=range(20_000))
     options = {"t_end": 5, "x0": {"x": 1}, "dt": 0.01, "samples": 1, "seed": 1}

@@ -152,3 +152,35 @@ def test_a_grazed_threshold_in_the_equations_counts():
     above = gd.model(lambda x, v, q: (v, -x, x > 0.999))
     run = gd.simulate(above, 40 * np.pi, x0=[0, 1, 0])
     assert run.final.loc[0, "q"] == pytest.approx(40 * math.acos(0.999), rel=0.01)
+
+
+def test_a_window_of_two_sigmoids_is_seen_in_an_input_and_beside_a_weak_leak():
+    ramp = gd.model(lambda s, q, *, u=0.0: (1, expit(10 * (u - 50)) - expit(10 * (u - 52))))
+    arc = gd.Fixed(tp.Topology(2, [0], [1], directed=True), gd.couplings.linear("s", to="u"))
+    assert gd.simulate(gd.Network(ramp, arc), 1000, x0={"s": 0, "q": 0}).final.loc[1, "q"] == pytest.approx(
+        2, rel=1e-4
+    )
+
+    def speed(x):
+        return 1 - 1e-4 * x - 0.49 * (np.tanh(5 * (x - 50)) - np.tanh(5 * (x - 52)))
+
+    arrival = quad(lambda x: 1 / speed(x), 0, 800, points=[49, 50, 51, 52, 53], limit=200)[0]
+    assert gd.simulate(gd.model(speed), arrival, x0=[0]).final.loc[0, "x"] == pytest.approx(800, rel=1e-4)
+
+
+@pytest.mark.parametrize("options", [{}, {"dt": 0.25}])
+def test_each_edge_has_its_own_pulse_exactly(options):
+    link = gd.coupling(lambda source, target, *, t, on: {"x": np.where((t > on) & (t < on + 0.1), 10, 0)})
+
+    def build(first):
+        return gd.Network(
+            gd.model(lambda x: 0.0), gd.Fixed(tp.path(3), link(on={(0, 1): first, (1, 2): 71.0}))
+        )
+
+    for run in gd.sweep(build, {"first": [5.3, 33.0]}, trials=2, t_end=100, x0={"x": 0}, **options)["run"]:
+        np.testing.assert_allclose(run.final["x"], [1, 2, 1], rtol=1e-9)
+
+
+def test_an_implicit_method_follows_a_fast_start_at_a_late_switch():
+    relay = gd.model(lambda x, *, t: 1e6 * (np.where(t > 3600, 1, 0) - x))
+    assert gd.simulate(relay, 7200, x0=[0], method="bdf").final.loc[0, "x"] == pytest.approx(1)

@@ -45,38 +45,40 @@ class ImplicitRun(Runs):
         self._row = schedule.settings.copy()
         self._control, self._lanes = self._row[:, None], 1
         self._row[c.LIMIT], self._row[c.STATUS] = limit, c.RUNNING
+        self._span = schedule.t_start, schedule.t_end  # of the present solver
         self._steps = self._integrate(start)
 
     def _solver(self, t: float, state: np.ndarray) -> Any:
-        """Return a solver that runs up to the next switch."""
+        """Return a solver that runs up to the next switch. It counts from 0, to resolve a fast start."""
         import scipy.integrate
 
         schedule, shape = self._schedule, self._shape
         barrier, earliest, latest = self._supervisor.switch(t)
-        layers = self._evaluate.active_arcs()
+        layers, self._span = self._evaluate.active_arcs(), (t, barrier)
 
-        def slope(t: float, state: np.ndarray) -> np.ndarray:
-            return self._evaluate(max(min(t, latest), earliest), state.reshape(shape)).ravel()
+        def time_at(elapsed: float) -> float:
+            return max(min(t + elapsed, latest), earliest)
 
-        def derivative(t: float, state: np.ndarray) -> Any:
-            matrix = jacobian(
-                self._problem.system, max(min(t, latest), earliest), state.reshape(shape), layers
-            )
+        def slope(elapsed: float, state: np.ndarray) -> np.ndarray:
+            return self._evaluate(time_at(elapsed), state.reshape(shape)).ravel()
+
+        def derivative(elapsed: float, state: np.ndarray) -> Any:
+            matrix = jacobian(self._problem.system, time_at(elapsed), state.reshape(shape), layers)
             return matrix.toarray() if state.size <= _LARGEST_DENSE else matrix
 
         limits = dict(rtol=max(schedule.rtol, _LEAST_RTOL), atol=self._row[c.ATOL], max_step=self._row[c.DT])
         method = getattr(scipy.integrate, STIFF_METHODS[schedule.method])
-        return method(slope, t, state, barrier, jac=derivative, **limits)
+        return method(slope, 0, state, barrier - t, jac=derivative, **limits)
 
     def _step(self, solver: Any) -> Any:
         """Return the solver after a step that meets each variable's tolerance and passes over no gate."""
-        supervisor, longest = self._supervisor, self._row[c.DT]
-        atol = supervisor.tolerances(solver.t, solver.y, solver.h_abs)
+        supervisor, longest, t = self._supervisor, self._row[c.DT], self._row[c.T]
+        atol = supervisor.tolerances(t, solver.y, solver.h_abs)
         while True:
             tried = _stepped(solver, atol, longest)
             if tried.status == "failed":  # perhaps at a jump, which only the shortest step's tolerance allows
-                return _stepped(solver, supervisor.tolerances(solver.t, solver.y, 0), longest)
-            if (error := supervisor.gate_error(tried, solver.y)) <= 1:
+                return _stepped(solver, supervisor.tolerances(t, solver.y, 0), longest)
+            if (error := supervisor.gate_error(tried, solver.y, self._span[0])) <= 1:
                 return tried
             longest = tried.step_size * max(0.8 * error**-0.25, 0.2)
 
@@ -93,12 +95,15 @@ class ImplicitRun(Runs):
             if solver is None or solver.status == "failed" or row[c.ERROR] or not np.isfinite(solver.y).all():
                 row[c.STATUS] = c.STALLED
                 return
-            row[c.T], state, interpolant = solver.t, solver.y, None
+            (origin, barrier), state, interpolant = self._span, solver.y, None
+            row[c.T] = now = (
+                barrier if solver.status == "finished" else min(origin + solver.t, math.nextafter(barrier, 0))
+            )
             while (k := int(row[c.RECORDED])) < schedule.samples and (
                 t := schedule.times(k, k + 1)[0]
-            ) <= solver.t:
+            ) <= now:
                 interpolant = interpolant or solver.dense_output()
-                self.samples[0, k - int(row[c.OFFSET])] = state if t == solver.t else interpolant(t)
+                self.samples[0, k - int(row[c.OFFSET])] = state if t == now else interpolant(t - origin)
                 row[c.RECORDED] += 1
                 if k + 1 < schedule.samples:
                     yield

@@ -35,9 +35,9 @@ from ..simd.lanes import (
 )
 from ..simd.randomness import STRIDE, mix
 
-PLAIN = 0  # the most that the variable has reached at any node
-SEEDED = 1  # the most that it has reached at this node, since it can grow from a tiny start
-REGROWS = 2  # its present size, since it can come back from any depth
+PLAIN = 0  # the most that it has reached at this node, or at any while this one has only begun to leave 0
+SEEDED = 1  # the same, but a node counts from far below the others, since a seed can grow
+REGROWS = 2  # as early, and then its present size, since it can come back from any depth
 
 # A variable's size is held between LEAST and MOST. An OWN_ATOL that is not 0 is not scaled.
 LEAST, MOST, KIND, OWN_ATOL = range(4)
@@ -49,7 +49,8 @@ CHUNK = 2048  # vectors, whose errors are added up by one thread
 TINY = 1e-300
 _PER_SIZE = 1e3
 # No scale is below this share of the largest, or each start like t**10 would be followed from 1e-300.
-_WIDEST_RANGE = 1e-30
+WIDEST_RANGE = 1e-30
+_LEAST_SEED = 1e-12  # beside the largest scale; following a front further ahead takes many more steps
 _MOST_DILUTION = 8.0
 # Squares are rounded to multiples of 2**-16 and capped, so that their sum is exact in any order.
 _COARSE, _LARGEST_RATIO = 2.0**36, 2.0**5
@@ -93,7 +94,7 @@ def _raise(control: Vectors, cut: Pieces, scales: Vectors, chosen: Vector) -> No
     largest = splat(0.0)
     for row in range(rows):
         largest = maximum(largest, scales[row])
-    control[c.LEAST_SCALE] = where(largest > 0.0, largest, _WIDEST_RANGE) * _WIDEST_RANGE
+    control[c.LEAST_SCALE] = where(largest > 0.0, largest, WIDEST_RANGE) * WIDEST_RANGE
 
 
 def raise_scales(control: Vectors, cut: Pieces, scales: Vectors) -> None:
@@ -146,25 +147,22 @@ def weigh(
         kind, own_atol = table[COLUMNS * row + KIND], table[COLUMNS * row + OWN_ATOL]
         atol = splat(own_atol) if own_atol else control[c.ATOL]
         shared = maximum(scales[row], control[c.LEAST_SCALE])
-        is_scaled = own_atol == 0 and (kind != PLAIN or any_lane(shared < 1.0))
+        arrival = shared * (1.0 if kind == PLAIN else _LEAST_SEED)
+        regrown = 1 / _PER_SIZE if kind == REGROWS else 0.0
         worst = squares = largest = worst_scaled = splat(0.0)
         for i in range(begin, end):
-            before, after = absolute(state[i]), absolute(now[i])
+            before, after, peak = absolute(state[i]), absolute(now[i]), peaks[i]
             size, tolerance = minimum(maximum(maximum(after, before), least), most), atol
             largest, scale = maximum(largest, after), splat(1.0)
-            if is_scaled:
+            if own_atol == 0 and any_lane((peak < 1.0) | (size < regrown)):
                 own, reached = _scale_of(size), _scale_of(before)
-                scale = maximum(own, shared)
-                if kind != PLAIN:
-                    peak = peaks[i]
-                    peaks[i] = peak = where((peak > 0.0) | (reached >= shared), maximum(peak, reached), 0.0)
-                    own = own if kind == REGROWS else maximum(maximum(own, peak), control[c.LEAST_SCALE])
-                    scale = where(peak > 0.0, own, scale)
+                peaks[i] = peak = where((peak > 0.0) | (reached >= arrival), maximum(peak, reached), 0.0)
+                here = own if kind == REGROWS else maximum(maximum(own, peak), control[c.LEAST_SCALE])
+                scale = where(peak > 0.0, here, maximum(own, arrival))
                 tolerance = where(at_jump, atol, maximum(atol * scale, TINY))
                 if is_probed:
-                    tolerance = maximum(
-                        tolerance, where(heeds_rounding, minimum(roundings[i] * h, atol), 0.0)
-                    )
+                    rounding = where(heeds_rounding, minimum(roundings[i] * h, atol), 0.0)
+                    tolerance = maximum(tolerance, rounding)
             if out is not None:
                 out[i] = tolerance
             ratio = absolute(error[i]) / fma(size, rtol, tolerance)

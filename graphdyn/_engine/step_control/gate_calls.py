@@ -1,5 +1,6 @@
 """Choosing the gates of a plan that need watching, and binding their kernels."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,8 +22,8 @@ from ..runtime.clock import stage_time_call
 from ..runtime.states import copy_state
 from ..simd.elementary import largest_of_run, maximum
 from ..simd.lanes import WIDTH, Vectors, lane_numbers, splat, sqrt, where
-from .gates import POINTS, SMOOTH, at_point, find_gates, worst_ratio
-from .time_switches import solutions
+from .gates import ATOL, LEAST_SCALE, POINTS, SMOOTH, at_point, find_gates, worst_ratio
+from .time_switches import time_switches
 
 
 def heed_gates(control: Vectors, ratios: Vectors, nodes: int, lanes: int) -> None:
@@ -82,7 +83,7 @@ class _Chooser:
         """
         read = {*map(on_node, gate.symbols & self.moving)}
         if (
-            gate.operation not in (*SMOOTH, *op.KINKS)
+            gate.operation not in {*SMOOTH, *op.KINKS} - {"cosh"}
             or TIME in read
             or any(degree[x] > 1 for x in gate.args)
         ):
@@ -93,14 +94,21 @@ class _Chooser:
 
     def gates(self, formulas: list[Expr], events: list[Expr], on_edge: bool) -> list[Expr]:
         """Return the gates to watch in some formulas and events, with the waves that they or others read."""
-        solved, formulas = solutions(self._plan).times, [x for x in formulas if x in self._steps]
+        solved, formulas = (
+            time_switches(self._plan, with_kinks=True),
+            [x for x in formulas if x in self._steps],
+        )
         degree = degrees([*formulas, *events], self.moving)
         for node in find([*formulas, *events], "minimum", "maximum"):  # so that a clip counts as one gate
             degree[node] = max(degree[arg] for arg in node.args)
+        gates = [gate for gate in find_gates(formulas, self.moving) if gate not in solved]
+        # Two sigmoids of one variable can make a window, which a single one cannot.
+        shared = Counter(gate.symbols & self.moving for gate in gates if gate.operation in SMOOTH)
+        windows = {read for read, count in shared.items() if count > 1 and len(read & self._state) <= 1}
         gates = [
-            gate
-            for gate in find_gates(formulas, self.moving)
-            if gate not in solved and not self._needs_no_watching(gate, degree, on_edge)
+            x
+            for x in gates
+            if x.symbols & self.moving in windows or not self._needs_no_watching(x, degree, on_edge)
         ]
         gates += find_gates(events, self.moving)
         return [*dict.fromkeys(gates + self.waves([*gates, *events]))]
@@ -128,7 +136,7 @@ def _kernels(plan: Plan, base: int | None) -> _Kernels:
     gates = {k: chooser.gates(x, events * (k is None), k is not None) for k, x in places.items()}
     if chooser.reads_input(gates[None]):
         gates = {k: [*dict.fromkeys(gates[k] + chooser.waves(formulas))] for k, formulas in places.items()}
-    uniform = plan.uniform | {at_point(point, TIME) for point in POINTS}
+    uniform = plan.uniform | {ATOL, LEAST_SCALE} | {at_point(point, TIME) for point in POINTS}
     kernels: dict[int | None, Generated] = {}
     for k, chosen in gates.items():
         crossings = [x for x in events if k is None and x.symbols & chooser.moving]
@@ -167,7 +175,13 @@ def gate_calls(rhs: RightHandSide, *states: np.ndarray) -> list[Call]:
             calls.append(
                 Call(copy_state, range(len(kept)), control=rhs.control, kept=kept, given=rhs.buffers[x])
             )
-    buffers = {**rhs.buffers, **buffers, _RATIO: rhs.memory.row()}
+    buffers = {
+        **rhs.buffers,
+        **buffers,
+        _RATIO: rhs.memory.row(),
+        ATOL: rhs.control[c.ATOL :],
+        LEAST_SCALE: rhs.control[c.LEAST_SCALE :],
+    }
     for position, kernel in kernels.items():
         layer = None if position is None else rhs.layers[position]
         calls.append(

@@ -25,9 +25,11 @@ from ..._expressions.expression import (
 )
 from ..._expressions.properties import degrees
 from ..._system.equations import at_source, on_node
+from .error_norm import WIDEST_RANGE
 from .time_switches import border
 
 POINTS = ("start", "middle", "end")
+ATOL, LEAST_SCALE = Symbol("atol"), Symbol("least_scale")  # they tell how much of a dip is mere error
 RATIO_POWER = 16  # ratios are raised to this, so that their sum over edges is about the largest
 
 # Each sigmoid or exponential, with how many e-folds one unit of its argument is worth.
@@ -123,9 +125,12 @@ class _Paths:
         low, high = self.ends(node)
         return _smaller(low, vertex), _larger(high, vertex)
 
+    def _noise(self, node: Expr) -> Expr:
+        return _ROUNDING * self.sizes[node] + ATOL * LEAST_SCALE * (10 / WIDEST_RANGE)
+
     def dips_through_zero(self, node: Expr) -> Expr:
         """Return whether a step may cross 0 and come back."""
-        (least, most), (low, high), noise = self.ends(node), self.ranges[node], _ROUNDING * self.sizes[node]
+        (least, most), (low, high), noise = self.ends(node), self.ranges[node], self._noise(node)
         return op.less(0, least) * op.less(low, -noise) + op.less(most, 0) * op.less(noise, high)
 
     def cross_apart(self, borders: Sequence[Expr]) -> Expr:
@@ -133,10 +138,10 @@ class _Paths:
         first, last = as_expression(2), as_expression(-1)
         for node in borders:
             (least, most), start, end = self.ends(node), self.at[0][node], self.at[2][node]
-            crosses = (
-                op.less(least, 0) * op.less(0, most) * op.less(_ROUNDING * self.sizes[node], most - least)
-            )
-            when = op.where(crosses, start / (start - end), math.nan)
+            crosses = op.less(least, 0) * op.less(0, most) * op.less(self._noise(node), most - least)
+            # What jumps across 0 has no time of its own, and bulges by as much as it rises.
+            is_even = op.less(op.absolute(2 * self.at[1][node] - start - end), 0.9 * (most - least))
+            when = op.where(crosses * is_even, start / (start - end), math.nan)
             first, last = _smaller(first, when), _larger(last, when)
         return op.less(first + 1e-9, last)
 

@@ -1,17 +1,27 @@
 """Reading off the equations which variables still matter when they are tiny.
 
-Some sets of variables, such as an epidemic's exposed and infected, can vanish together: their slopes are then
-0, or an input that owes nothing to the state. Near 0 such a set is multiplied, so its relative error is what
-counts once it grows.
+Near 0, a variable is multiplied by the gains of the loop that feeds it back. If another variable, the time or
+a switch changes one of them, as the susceptible do for the infected, it can fall to any depth and come back.
 """
 
+import itertools
 from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache, reduce
 from operator import and_, or_
 
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
 from ..._expressions import operations as op
 from ..._expressions.derivatives import gradient
-from ..._expressions.expression import ZERO, Expr, Symbol, fold, nodes, substitute_all, symbols_in, with_args
+from ..._expressions.expression import (
+    ZERO,
+    Expr,
+    Symbol,
+    nodes,
+    substitute,
+    substitute_all,
+)
 from ..._expressions.properties import degrees
 from ..._system.equations import TIME, Equations, at_source, on_node
 from .error_norm import PLAIN, REGROWS, SEEDED
@@ -85,19 +95,35 @@ def _least_sets(slopes: Mapping[Symbol, Expr]) -> list[frozenset[Symbol]]:
     return [frozenset(y for y in slopes if zero[y] & bit and zero[x] & bit) for x, bit in bits.items()]
 
 
-def _kind(vanishing: Set[Symbol], slopes: Mapping[Symbol, Expr]) -> int:
-    own, state = [slopes[x] for x in vanishing], {*slopes, *map(at_source, slopes)}
-    rates = [rate for slope in own for rate in gradient(slope, [*vanishing, *map(at_source, vanishing)])]
-    # A source is another node, which need not be near 0.
-    zero = _vanishing(nodes(rates), dict.fromkeys(vanishing, _ALL))
-    at_zero = fold(
-        rates,
-        lambda x, args: (
-            ZERO if zero[x] and x.symbols.isdisjoint(state - slopes.keys()) else with_args(x, args)
-        ),
+def _loops(slopes: Mapping[Symbol, Expr]) -> list[frozenset[Symbol]]:
+    """Return for each variable those that it both feeds and is fed by."""
+    read = [{*map(on_node, slope.symbols)} for slope in slopes.values()]
+    _, labels = connected_components(
+        np.array([[x in each for x in slopes] for each in read]), connection="strong"
     )
-    if symbols_in(at_zero[rate] for rate in rates) & {*state, TIME, _SWITCH}:
-        return REGROWS
+    return [frozenset(itertools.compress(slopes, labels == label)) for label in labels]
+
+
+def _still_reads(expression: Expr, symbols: Set[Symbol]) -> bool:
+    """Return whether an expression reads a symbol outside its products with 0."""
+    zero = _vanishing(nodes([expression]), {})
+    return not symbols.isdisjoint(nodes([expression], lambda x: bool(zero[x])))
+
+
+def _kind(loop: Set[Symbol], vanishing: Set[Symbol], slopes: Mapping[Symbol, Expr]) -> int:
+    """Return the kind of a variable in a loop.
+
+    Squares of the variables that vanish with it change no gain: an oscillation that has died stays so.
+    """
+    own, state = [slopes[x] for x in loop], {*slopes, *map(at_source, slopes)}
+    read, changing = [*loop, *map(at_source, loop)], {*state, TIME, _SWITCH}
+    squares = {x * x: ZERO for x in vanishing}
+    for slope in own:
+        for x, gain in zip(read, gradient(slope, read), strict=True):
+            if gain.symbols & changing - {x} and _still_reads(
+                substitute(gain, squares | {x: ZERO}), changing
+            ):
+                return REGROWS
     found = degrees(own, state)
     return SEEDED if any(found[slope] > 1 for slope in own) else PLAIN
 
@@ -106,6 +132,6 @@ def _kind(vanishing: Set[Symbol], slopes: Mapping[Symbol, Expr]) -> int:
 def growth_kinds(equations: Equations, switching: frozenset[int], count: int | None = None) -> list[int]:
     """Return the kind of each node variable and then of each link variable, or of the first `count`."""
     slopes = dict([*_coupled_slopes(equations, switching).items()][:count])
-    sets = _least_sets(slopes)
-    kinds = {each: _kind(each, slopes) for each in set(sets)}
-    return [kinds[each] for each in sets]
+    pairs = [*zip(_loops(slopes), _least_sets(slopes), strict=True)]
+    kinds = {pair: _kind(*pair, slopes) for pair in set(pairs)}
+    return [kinds[pair] for pair in pairs]

@@ -57,14 +57,14 @@ class Supervisor:
         control[c.FADING] = FADING_IN_A_STEP
         return self._atol.flatten()
 
-    def gate_error(self, solver: Any, start: np.ndarray) -> float:
-        """Return the error that gates give the last step of one of SciPy's solvers."""
+    def gate_error(self, solver: Any, start: np.ndarray, origin: float) -> float:
+        """Return the gates' error for the last step of one of SciPy's solvers, whose time 0 is `origin`."""
         if self._heed_gates is None:
             return 0
         control, middle = self._control, solver.dense_output()((solver.t_old + solver.t) / 2)
         control[c.T], control[c.T_NEXT], control[c.H], control[c.ERROR] = (
-            solver.t_old,
-            solver.t,
+            origin + solver.t_old,
+            origin + solver.t,
             solver.step_size,
             0,
         )

@@ -4,15 +4,18 @@ A condition is solved if it leads back to a piecewise linear function of t throu
 such as a sine or a square. Each solution holds until the next switch, and is then found anew.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import lru_cache
 
+import numpy as np
+
 from ..._expressions import operations as op
-from ..._expressions.expression import ONE, ZERO, Expr, Symbol, find, nodes, number, step
+from ..._expressions.expression import ONE, ZERO, Expr, Symbol, nodes, number, step, symbols_in
 from ..._system.equations import TIME, of_node, on_node
 from ..codegen.loops import Generated, node_kernel
-from ..plan.plan import Plan
+from ..plan.plan import WEIGHT, Plan
 from ..right_hand_side import RightHandSide
 from ..runtime.buffers import vectors
 from ..runtime.calls import Call, Program
@@ -20,6 +23,7 @@ from .time_barrier import stop_at_time_switch
 
 _Line = tuple[Expr, Expr]  # a slope and an intercept, which are constant until the next switch
 _MOST_UNDONE = 12
+_EARLIEST = Symbol("earliest")
 _INVERSES: dict[str, Callable[[Expr], Expr]] = {
     "negative": lambda y: -y,
     "exp": op.log,
@@ -145,33 +149,67 @@ class Solutions:
         raise _Unsolved
 
 
-@lru_cache(maxsize=256)
-def solutions(plan: Plan) -> Solutions:
-    """Return the solutions for all that a plan evaluates."""
-    return Solutions([x for x in plan.formulas if TIME in x.symbols], plan.constants)
+def _place(plan: Plan, node: Expr) -> int | None:
+    """Return the position of the layer whose per-edge data a step reads, or None."""
+    own = (
+        k
+        for k, layer in enumerate(plan.layers)
+        if node.symbols & layer.data & symbols_in(dict(layer.formulas).values())
+    )
+    return next(own, None)
 
 
 @lru_cache(maxsize=256)
-def _next_switch_kernel(plan: Plan, with_kinks: bool) -> Generated | None:
-    """Return the kernel for each node's first switch after a time, if there can be any."""
-    times = solutions(plan).times
-    wanted = times if with_kinks else nodes(find(times, *op.JUMPS))
-    earliest = never = number(math.inf)
-    for t in dict.fromkeys(of_node(t) for node in wanted for t in times.get(node, ())):
-        earliest = op.where(op.less(TIME, t), op.where(op.less(t, earliest), t, earliest), earliest)
-    return None if earliest is never else node_kernel({Symbol("earliest"): earliest}, plan.uniform)
+def time_switches(plan: Plan, with_kinks: bool) -> dict[Expr, list[Expr]]:
+    """Return the steps at whose changes a run stops, with their times.
+
+    A kink counts only if it is the same at all nodes, or each node's would end a step for all the others.
+    """
+    per_edge = set[Symbol]().union(*(layer.data for layer in plan.layers)) - {WEIGHT}
+    times = Solutions([x for x in plan.formulas if TIME in x.symbols], plan.constants | per_edge).times
+
+    def is_of_one_place(node: Expr) -> bool:
+        return len({(x in per_edge, on_node(x) is x) for x in node.symbols - plan.uniform}) <= 1
+
+    jumps = [x for x in times if x.operation in op.JUMPS and is_of_one_place(x)]
+    kinks = [x for x in times if with_kinks and x.symbols <= plan.uniform]
+    return {x: times[x] for x in nodes(jumps + kinks) if x in times}
+
+
+@lru_cache(maxsize=256)
+def _kernels(plan: Plan, with_kinks: bool) -> dict[int | None, Generated]:
+    """Return kernels for the first switch after a time: at each node, and on each arc of some layers."""
+    earliest: dict[int | None, Expr] = {}
+    for node, times in time_switches(plan, with_kinks).items():
+        place = _place(plan, node)
+        for t in map(of_node, times):
+            so_far = earliest.get(place, number(math.inf))
+            earliest[place] = op.where(op.less(TIME, t), op.where(op.less(t, so_far), t, so_far), so_far)
+    return {place: node_kernel({_EARLIEST: x}, plan.uniform) for place, x in earliest.items()}
+
+
+def _repeated(values: np.ndarray, rhs: RightHandSide) -> np.ndarray:
+    """Return per-edge data laid out like a row of nodes."""
+    row = vectors(rhs.memory.blocks_for(len(values)))
+    row.ravel()[:] = np.resize(values.repeat(rhs.lanes), row.size)
+    return row
 
 
 def time_switch_calls(rhs: RightHandSide, with_kinks: bool) -> list[Call]:
     """Return the calls that put the barrier at the next switch in time. A fixed step may cross a kink."""
-    plan = rhs.problem.plan
-    if not (kernel := _next_switch_kernel(plan, with_kinks)):
+    problem, time, parts = rhs.problem, vectors(1), []
+    for place, kernel in _kernels(problem.plan, with_kinks).items():
+        own = {*kernel.inputs} - problem.plan.uniform
+        data = {} if place is None else {x: _repeated(problem.system.values[x], rhs) for x in own}
+        blocks = min(map(len, data.values()), default=rhs.memory.blocks_for(problem.nodes if own else 1))
+        parts.append((kernel, rhs.buffers | data | {TIME: time}, blocks))
+    if not parts:
         return []
-    count = 1 if plan.uniform.issuperset(kernel.inputs) else rhs.problem.nodes
-    blocks, time = rhs.memory.blocks_for(count), vectors(1)
-    found = vectors(blocks)
+    *firsts, end = itertools.accumulate((blocks for _, _, blocks in parts), initial=0)
+    found = vectors(end)
     solve = Program(
-        [kernel.call(range(blocks), rhs.buffers | {TIME: time, kernel.outputs[0]: found}, pitch=blocks)]
+        kernel.call(range(blocks), buffers | {_EARLIEST: found[first:]}, pitch=blocks)
+        for (kernel, buffers, blocks), first in zip(parts, firsts, strict=True)
     )
     return [
         Call(
@@ -180,7 +218,7 @@ def time_switch_calls(rhs: RightHandSide, with_kinks: bool) -> list[Call]:
             solve=solve,
             time=time,
             found=found,
-            blocks=blocks,
+            blocks=end,
             lanes=rhs.lanes,
         )
     ]
