@@ -11,7 +11,8 @@ from . import _table
 from ._harness import CASES, Row, fresh
 
 GROUPS = (
-    "runs million sweeps limits blinking chua dynamics stability analysis cnn learning graphs files commands"
+    "runs structure million sweeps limits blinking chua dynamics stability analysis cnn learning graphs "
+    "files commands"
 )
 PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
 

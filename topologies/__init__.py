@@ -9,11 +9,13 @@ from ._files import Reading, inspect, read, read_contacts, read_numbers, read_ta
 from ._pinned import pinned
 from ._random import barabasi_albert, erdos_renyi, watts_strogatz
 from ._regular import complete, empty, ladder, lattice, path, prism, ring, star, tree, wheel
+from ._ring import Ring
 from ._spectrum import Spectrum, eigenvalues, spectrum
 from ._topology import Topology
 
 __all__ = [
     "Reading",
+    "Ring",
     "Spectrum",
     "Topology",
     "TopologyError",

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ._convert import as_topology
 from ._errors import TopologyError
+from ._ring import Ring
 from ._spectrum import Spectrum, spectrum
 from ._topology import Topology
 
@@ -87,6 +88,9 @@ def _row(name: Hashable, graph: Topology) -> dict[str, Any]:
 def _paths(name: Hashable, graph: Topology) -> tuple[float, float, float]:
     """Return the number of components, the mean path length and its standard error."""
     size, missing = len(graph), graph.missing
+    if isinstance(graph, Ring):
+        offsets = np.arange(1, size)
+        return 1, float(np.ceil(np.minimum(offsets, size - offsets) / graph.k).mean()), 0.0
     if missing is not None and size > 1:
         arcs = missing.adjacency()
         # A missing pair is two steps apart, unless its own missing pairs rule out all n - 2 go-betweens.
@@ -119,6 +123,10 @@ def _paths(name: Hashable, graph: Topology) -> tuple[float, float, float]:
 
 def _clustering(graph: Topology) -> float:
     """Return the mean local clustering coefficient. A node with fewer than two neighbours counts as 0."""
+    if isinstance(graph, Ring):
+        joined = graph.kernel != 0
+        shared = np.fft.ifft(np.fft.fft(joined) ** 2).real.round()  # neighbours, by node 0 and each node
+        return float(shared[joined].sum() / max(joined.sum() * (joined.sum() - 1), 1))
     if graph.missing is None:
         return float(_local_clustering(graph).mean())
 

@@ -5,7 +5,10 @@ import numpy as np
 from ._checks import check_edge_count, flag, node_count, whole_number
 from ._errors import TopologyError
 from ._labels import counted_nodes
+from ._ring import Ring
 from ._topology import Topology, all_pairs_except, from_positions
+
+_LEAST_WIDE = 32
 
 
 def empty(n: int) -> Topology:
@@ -35,7 +38,8 @@ def complete(n: int) -> Topology:
 def ring(n: int, k: int = 1) -> Topology:
     """Return a ring of `n` nodes, each joined to its `k` nearest on each side.
 
-    A pair that is within reach both ways round is joined once.
+    A pair that is within reach both ways round is joined once. From k = 32 on, the edges are not listed
+    unless asked for: see `Ring`.
 
     Examples
     --------
@@ -45,6 +49,8 @@ def ring(n: int, k: int = 1) -> Topology:
     """
     n = node_count(n)
     k = min(whole_number("k", k), n // 2)
+    if k >= _LEAST_WIDE:
+        return Ring(n, k)
     count = min(n * k, n * (n - 1) // 2)  # Half of the last lap repeats when 2k = n.
     check_edge_count(count, "Lower n or k.")
     return from_positions(counted_nodes(n), *ring_edges(n, count))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ._convert import as_topology
 from ._errors import TopologyError
+from ._ring import Ring
 from ._topology import Topology
 
 _MAX_NODES_SOLVED_DENSELY = 600  # Above this the sparse methods are quicker.
@@ -64,6 +65,9 @@ def spectrum(graph: Any) -> Spectrum:
     graph = as_topology(graph)
     if graph.number_of_edges == 0:
         return Spectrum(0.0, 0.0)
+    if isinstance(graph, Ring):
+        others = _other_eigenvalues(graph)
+        return Spectrum(float(others.min()), float(others.max()))
     if (left_out := _uniform_complement(graph)) is None:
         return Spectrum(*_ends(graph))
     missing, weight = left_out
@@ -120,6 +124,9 @@ def _other_eigenvalues(graph: Topology) -> np.ndarray:
     """Return all eigenvalues but the 0 of the uniform state."""
     from ._blocks import split
 
+    if isinstance(graph, Ring):
+        waves = np.fft.fft(graph.kernel).real
+        return waves[0] - waves[1:]
     blocks, lone, roots = split(graph)
     return np.concatenate([np.zeros(roots - 1), lone, *(block.other_eigenvalues() for block in blocks)])
 

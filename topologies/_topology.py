@@ -144,6 +144,9 @@ class Topology:
 
         It is the same in every process, and the same for a listed and an unlisted copy of one graph.
         """
+        return self._digest()
+
+    def _digest(self) -> str:
         is_dense = 2 * self.number_of_edges > self._number_of_pairs
         left_out = self._as_left_out() if is_dense else None
         arrays = left_out or self._edge_list()

@@ -72,7 +72,9 @@ class Batch(Runs):
             k: max(each.wirings[k].capacity for each in set(problems)) for k in problem.system.switching
         }
         self._controlled = schedule.dt is None
-        work = lanes * working_bytes(problem) + lanes * 30 * sum(wiring.edges for wiring in problem.wirings)
+        work = lanes * (
+            working_bytes(problem) + 30 * sum(map(problem.edges_visited, range(len(problem.wirings))))
+        )
         differing, stepper, self._key = differing_layers(problems), None, None
         alike = shared_scalars(problem, self.settings, lanes)
         if work <= pool.MOST_BYTES and not problem.system.delays:

@@ -27,6 +27,7 @@ from .simd.tables import lay_out_table
 
 _MOST_NODES_FOR_OWN_GRAPHS = 512  # a larger network fills the lanes just as well on its own
 _LEAST_LARGE = 2**15  # numbers in the state; below this, a pass is over before another core has its data
+_LEAST_LARGE_EDGES = 2**19  # or so many edges to sum over, as in a dense matrix
 
 
 def _clock(wiring: Wiring, delay: Any) -> np.ndarray:
@@ -184,6 +185,11 @@ class Problem:
             self._layouts[key] = lay_out(self.nodes, *wiring.ends(), self.weights(position), with_stencils)
         return self._layouts[key]
 
+    def edges_visited(self, position: int) -> int:
+        """Return about how many edges a layer's sums go through. Those round a ring need next to none."""
+        wiring = self.wirings[position]
+        return self.nodes if not self.plan.layers[position].formulas and wiring.circulant else wiring.edges
+
     @cached_property
     def counts(self) -> list[int]:
         """How many numbers each variable has: those of the nodes, then those of the links."""
@@ -193,7 +199,9 @@ class Problem:
     @property
     def is_large(self) -> bool:
         """Whether a single run of it goes tile by tile, on all cores."""
-        return sum(self.counts) >= _LEAST_LARGE
+        summed = (k for k, x in enumerate(self.wirings) if x.listed and self.plan.layers[k].sums)
+        edges = sum(self.edges_visited(k) for k in summed if not self.wirings[k].switches)
+        return sum(self.counts) >= _LEAST_LARGE or edges >= _LEAST_LARGE_EDGES
 
     @cached_property
     def structure(self) -> Structure:
@@ -208,7 +216,11 @@ class Problem:
             layer = self.plan.layers[k]
             is_timed = any(TIME in x.symbols for _, x in layer.formulas)  # its data may decide when steps end
             may_differ = wiring.listed and not (wiring.switches or layer.in_full or is_timed)
-            if may_differ and self.nodes <= _MOST_NODES_FOR_OWN_GRAPHS:
+            if (
+                may_differ
+                and self.nodes <= _MOST_NODES_FOR_OWN_GRAPHS
+                and not (layer.sums and wiring.circulant)
+            ):
                 own.append((k, *wiring.identity, *digests))
             else:
                 shared.append((k, *wiring.identity, *digests))

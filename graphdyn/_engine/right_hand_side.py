@@ -103,7 +103,8 @@ class RightHandSide:
         work = problem.plan.operations * problem.nodes + sum(problem.counts)
         for k, wiring in enumerate(problem.wirings):
             if wiring.listed or wiring.switches:
-                work += wiring.capacity * (1 if k == fused else _OPERATIONS_PER_EDGE)
+                edges = wiring.capacity if wiring.switches else problem.edges_visited(k)
+                work += edges * (1 if k == fused else _OPERATIONS_PER_EDGE)
         return work
 
     def load_graphs(self, problems: Sequence[Problem]) -> bool:

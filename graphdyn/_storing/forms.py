@@ -111,6 +111,8 @@ class Describer:
 
     def graph(self, graph: tp.Topology) -> dict[str, Any]:
         """Return the form of a graph. One that does not list its edges stays so."""
+        if isinstance(graph, tp.Ring):
+            return self._kind("ring", n=len(graph), k=graph.k, weight=graph.weight)
         if graph.missing is not None:
             return self._kind("complement", missing=graph.missing, weights=graph.input_weights)
         return self._kind("graph", nodes=graph.nodes, edges=[*graph.edge_arrays()], directed=graph.directed)
@@ -189,6 +191,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     ).set_axis(columns, axis=1),
     "sparse": _sparse,
     "graph": lambda nodes, edges, directed: tp.Topology(nodes, *edges, directed=directed),
+    "ring": tp.Ring,
     "complement": _complement,
     "Network": lambda node, layers, nodes: assemble(node, layers, nodes),
 }

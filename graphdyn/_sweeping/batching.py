@@ -69,15 +69,20 @@ def batches(rows: Iterable[Row], size_for: Callable[[Job], int]) -> Iterator[lis
     waiting: dict[Kind, tuple[list[Row], int, int]] = {}
     held_rows = held_bytes = 0
     for row, kind in _with_kinds(rows):
+        problem = row.job.network._problem
         if kind not in waiting:
-            problem = row.job.network._problem
-            footprint = working_bytes(problem) + 50 * sum(w.edges for w in problem.wirings if w.listed)
-            waiting[kind] = [], size_for(row.job), footprint
-        batch, size, footprint = waiting[kind]
+            waiting[kind] = [], size_for(row.job), 0
+        batch, size, held = waiting[kind]
+        # Rows on one graph share its arrays, and the graph in hand is held whatever waits.
+        edges = [(w, problem.edges_visited(k)) for k, w in enumerate(problem.wirings) if w.listed]
+        before = batch[-1].job.network._problem.wirings if batch else []
+        footprint = working_bytes(problem) + 50 * sum(n for w, n in edges if w.per_arc or w not in before)
+        most_bytes = _MOST_WAITING_BYTES + 50 * sum(n for _, n in edges)
         batch.append(row)
+        waiting[kind] = batch, size, held + footprint
         held_rows, held_bytes = held_rows + 1, held_bytes + footprint
-        if len(batch) == size or held_rows > size + _MOST_WAITING_ROWS or held_bytes > _MOST_WAITING_BYTES:
-            batch, _, footprint = waiting.pop(kind if len(batch) == size else next(iter(waiting)))
-            held_rows, held_bytes = held_rows - len(batch), held_bytes - footprint * len(batch)
+        if len(batch) == size or held_rows > size + _MOST_WAITING_ROWS or held_bytes > most_bytes:
+            batch, _, held = waiting.pop(kind if len(batch) == size else next(iter(waiting)))
+            held_rows, held_bytes = held_rows - len(batch), held_bytes - held
             yield batch
     yield from (batch for batch, _, _ in waiting.values())

@@ -13,6 +13,8 @@ def _joined_in_order(graph: tp.Topology, nodes: pd.Index) -> int:
     """Count the nodes that the graph joins to the next one."""
     if graph.missing is not None:
         return len(graph) - _joined_in_order(graph.missing, nodes)
+    if isinstance(graph, tp.Ring) and nodes.equals(graph.nodes):
+        return len(nodes)
     places = nodes.get_indexer(graph.nodes)
     sources, targets = (places[ends] for ends in graph.edge_arrays()[:2])
     joined = np.zeros(len(nodes), bool)

@@ -61,7 +61,7 @@ def test_lattice_joins_cells_within_its_radius(rows, cols, neighbours, radius, p
         (lambda: tp.watts_strogatz(5, 6, 0.1), "cannot exceed"),
         (lambda: tp.barabasi_albert(5, 5), "below n"),
         (lambda: tp.complete(10**12), "limit"),
-        (lambda: tp.ring(10**6, 10**5), "limit"),
+        (lambda: tp.ring(10**6, 10**5).edge_arrays(), "limit"),
         (lambda: tp.lattice(10**6, 10**6), "limit"),
         (lambda: tp.lattice(7000, 7000, radius=10**9), "limit"),
         (lambda: tp.lattice(300, 300, radius=200), "limit"),

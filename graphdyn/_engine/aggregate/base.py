@@ -1,6 +1,7 @@
 """What the engine needs of a way to sum over a layer's edges.
 
-Every way must add a node's terms in the same order, so that the choice changes no bit.
+Ways that may stand in for each other must add a node's terms in the same order, so that the choice changes
+no bit. A way with an order of its own must be chosen by the graph alone, whatever the lanes.
 """
 
 from abc import ABC, abstractmethod

@@ -3,9 +3,12 @@
 from .active_list import ActiveList
 from .all_but import AllBut
 from .base import Aggregator, Site
+from .dense import Dense, is_dense
 from .edge_by_edge import EdgeByEdge
 from .fixed_rows import FixedRows
+from .fourier import Fourier
 from .masked import Masked
+from .windows import Windows
 
 
 def choose_aggregator(site: Site) -> Aggregator:
@@ -15,4 +18,10 @@ def choose_aggregator(site: Site) -> Aggregator:
         return EdgeByEdge(site)
     if wiring.switches:
         return Masked(site) if wiring.draws_masks and site.lanes > 1 else ActiveList(site)
-    return FixedRows(site) if wiring.listed else AllBut(site)
+    if not wiring.listed:
+        return AllBut(site)
+    if circulant := wiring.circulant:
+        return Windows(site, circulant) if circulant.bands else Fourier(site, circulant)
+    if not site.lane_graphs and is_dense(site.problem, site.position, site.lanes):
+        return Dense(site)
+    return FixedRows(site)

@@ -18,6 +18,7 @@ from ..codegen.loops import FusedSums, Generated, over_vectors, slope_kernel
 from ..plan.plan import Plan
 from ..problem import Problem
 from ..simd.lanes import WIDTH, has_wide_registers
+from .dense import is_dense
 from .fused_features import Features, choose_features
 from .stencils import STENCIL_ARGUMENTS, by_stencil
 
@@ -122,6 +123,8 @@ def choose_fusion(
     sums_variables = any(each.feature in plan.variables for layer in plan.layers for each in layer.sums)
     for k, wiring in enumerate(problem.wirings):
         if wiring.switches or not wiring.listed or k in differing or not _varying_sums(plan, k):
+            continue
+        if wiring.circulant or is_dense(problem, k, lanes):
             continue
         layout = problem.layout(k, with_stencils=lanes == 1)
         if lanes > 1:

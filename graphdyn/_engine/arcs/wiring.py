@@ -15,6 +15,7 @@ from ..._system.layers import Fixed, Layer
 from ..._system.timed_layers import Listing
 from ..simd.lanes import WIDTH
 from ..switching.choose import choose_switching
+from .circulant import Circulant, find_circulant
 from .layout import Layout, lay_out
 
 _MOST_EDGES_WORTH_LISTING = 2**16
@@ -35,7 +36,7 @@ class Wiring:
 
     def __init__(self, layer: Layer, members: np.ndarray | None, nodes: int, per_arc: bool) -> None:
         self.layer, self.graph, self.nodes = layer, layer.graph, nodes
-        self._members = members
+        self._members, self.per_arc = members, per_arc
         self._layouts: dict[bool, Layout] = {}
         self.ways = 1 if self.graph.directed else 2
         self.edges = self.graph.number_of_edges
@@ -58,7 +59,14 @@ class Wiring:
         members = None if self._members is None else self._members.tobytes()
         pieces = vars(self.layer).values() if isinstance(self.layer, Listing) else ()
         digests = [hashlib.sha256(each.data).digest() for each in pieces if isinstance(each, np.ndarray)]
-        return self.graph.fingerprint, members, type(self.layer), self.draws_masks, self.listed, *digests
+        ring = self.graph if isinstance(self.graph, tp.Ring) else None  # its digest would list its edges
+        graph = self.graph.fingerprint if ring is None else (len(ring), ring.k, ring.weight)
+        return graph, members, type(self.layer), self.draws_masks, self.listed, *digests
+
+    @cached_property
+    def circulant(self) -> Circulant | None:
+        """A fixed graph as a kernel round a ring, if it is best summed so."""
+        return find_circulant(self.graph) if self.listed and not (self.switches or self.per_arc) else None
 
     @cached_property
     def capacity(self) -> int:
