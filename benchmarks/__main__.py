@@ -12,7 +12,7 @@ from ._harness import CASES, Row, fresh
 
 GROUPS = (
     "runs structure million sweeps limits blinking chua dynamics stability analysis cnn learning graphs "
-    "files commands"
+    "papers files commands"
 )
 PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
 

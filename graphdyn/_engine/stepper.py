@@ -128,7 +128,8 @@ class Stepper:
         in_place = [] if rhs.history or self.watcher else solver.in_place(1)
         if in_place:
             in_place = rhs.on_step + in_place + self._spotting(rhs.state)
-            if not (rhs.on_step or system.equations.uses_time or system.tangents):
+            loses_time = system.equations.uses_time and not solver.blocks_keep_time
+            if not (rhs.on_step or loses_time or system.tangents):
                 self._time_blocks = np.array([(steps, 0) for steps in (*self._block_steps(), 0)])
         taking = Call(
             take_fixed_step,

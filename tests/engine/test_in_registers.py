@@ -11,6 +11,9 @@ from graphdyn._engine.solvers import runge_kutta
 ARCS = tp.Topology(3, [0, 1, 2, 0], [1, 2, 2, 2], [0.3, 1.7, 0.9, 0.4], directed=True)
 SYSTEMS = {
     "lone": lambda a: gd.Network(gd.models.rossler(a=a)),
+    "forced": lambda a: gd.Network(
+        gd.model(lambda x, v, *, t, a: (v, np.cos(t) * (t > 5 * a) - a * v - x**3))(a=a)
+    ),
     "directed": lambda a: gd.Network(
         gd.models.lorenz(rho=[a, 20, 28]), gd.Fixed(ARCS, gd.couplings.diffusive("x", strength=a))
     ),
@@ -26,7 +29,8 @@ SYSTEMS = {
 
 
 @pytest.mark.parametrize(
-    ("name", "method"), [("lone", "rk4"), ("lone", "euler"), ("directed", "rk4"), ("two layers", "heun")]
+    ("name", "method"),
+    [("forced", "rk4"), ("lone", "rk4"), ("lone", "euler"), ("directed", "rk4"), ("two layers", "heun")],
 )
 def test_no_bit_changes(name, method, monkeypatch):
     def states():

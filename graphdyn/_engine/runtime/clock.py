@@ -23,11 +23,16 @@ def place_on_grid(control: Vectors, t: Vector) -> tuple[Vector, Vector]:
     return floor((t - control[c.ANCHOR] + slack) / control[c.DT]), slack
 
 
+@inlined
+def stage_time(control: Vectors, t: Vector, end: Vector, fraction: Vector) -> Vector:
+    """Return the time that the equations see at a fraction of a step."""
+    inside = where(fraction == 1.0, end, fma(fraction, control[c.H], t))
+    return maximum(minimum(inside, control[c.BEFORE]), control[c.AFTER])
+
+
 def set_stage_time(control: Vectors, fraction: Vectors) -> None:
-    """Move the time that the equations see to a fraction of the step."""
-    inside = fma(fraction[0], control[c.H], control[c.T])
-    t = where(fraction[0] == 1.0, control[c.T_NEXT], inside)
-    control[c.STAGE_TIME] = maximum(minimum(t, control[c.BEFORE]), control[c.AFTER])
+    """Move that time to a fraction of the step being tried."""
+    control[c.STAGE_TIME] = stage_time(control, control[c.T], control[c.T_NEXT], fraction[0])
 
 
 def move_on(control: Vectors) -> None:

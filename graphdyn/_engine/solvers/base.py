@@ -21,6 +21,7 @@ class Solver(ABC):
     now: np.ndarray
     first_slope: np.ndarray  # at `state`, once a step with an error estimate has been tried
     interpolant: Interpolant
+    blocks_keep_time = False  # whether `in_place` moves the time on between its steps
     block_steps: tuple[int, ...] = (
         32,
         8,

@@ -82,14 +82,14 @@ def take_fixed_step(
         if block == 0:
             time_blocks[at - 1], remaining[0] = -1 - remaining[0], 0
             return
+        control[c.T_NEXT] = far
         run(pointer(block, "int64"))
         remaining[0] -= steps - 1
         if not any_lane(running & (control[c.ERROR] > 0.0)):
-            control[c.T_NEXT] = far
             run(land)
             return
         control[c.SINGLY_UNTIL] = where(control[c.ERROR] > 0.0, far, 0.0)
-        control[c.ERROR] = splat(0.0)
+        control[c.ERROR], control[c.T_NEXT] = splat(0.0), end
         run(undo)
     run(in_place)
     run(land)

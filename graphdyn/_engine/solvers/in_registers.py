@@ -10,19 +10,23 @@ from functools import lru_cache
 import numpy as np
 
 from ..._expressions.expression import Symbol, by_name, substitute, symbols_in
-from ..._expressions.properties import may_be_singular, slow_calls
+from ..._expressions.properties import may_be_singular
+from ..._system.equations import TIME
 from ..codegen.arithmetic import Writer
 from ..codegen.loops import HEADER, indented, uniform_lines
 from ..codegen.stage_updates import Along, Closing, Stage
 from ..plan.plan import Plan
 from ..right_hand_side import RightHandSide
-from ..runtime import control as c
 from ..runtime.calls import Call
 from ..simd.lanes import WIDTH
 
+_IMPORTS = [
+    "from graphdyn._engine.runtime import control as c",
+    "from graphdyn._engine.runtime.clock import place_on_grid, stage_time",
+]
 _MOST_VECTORS, _MOST_STATE, _MOST_OPERATIONS = 4, 12, 160
 
-_Link = tuple[Along | Closing, tuple[float, ...]]  # a stage of a chain, with its weights
+_Link = tuple[Along | Closing, tuple[float, ...], float]  # a stage, its weights, and its share of the time
 
 
 def fits_in_registers(rhs: RightHandSide) -> bool:
@@ -30,8 +34,6 @@ def fits_in_registers(rhs: RightHandSide) -> bool:
     problem, plan = rhs.problem, rhs.problem.plan
     count = rhs.memory.blocks_for(problem.nodes)
     if count > _MOST_VECTORS or count * rhs.rows > _MOST_STATE or count * plan.operations > _MOST_OPERATIONS:
-        return False
-    if slow_calls(plan.formulas):  # beside which a call costs little
         return False
     # A missing edge is a weight of 0, which would not cancel an infinite feature.
     return not any(may_be_singular(x, x.symbols) for x in plan.feature_formulas.values()) and all(
@@ -43,11 +45,13 @@ def fits_in_registers(rhs: RightHandSide) -> bool:
 
 
 def _slopes(
-    plan: Plan, writer: Writer, stage: int, count: int, constants: Sequence[Symbol]
+    plan: Plan, writer: Writer, stage: int, time: Symbol, count: int, constants: Sequence[Symbol]
 ) -> list[list[str]]:
     """Write one evaluation at the locals of a stage, and return the slopes as node x variable."""
     own = [
-        {x: Symbol(f"{x}_{stage}_{i}") for x in plan.variables} | {x: Symbol(f"{x}_{i}") for x in constants}
+        {x: Symbol(f"{x}_{stage}_{i}") for x in plan.variables}
+        | {x: Symbol(f"{x}_{i}") for x in constants}
+        | {TIME: time}
         for i in range(count)
     ]
     known = [at | {x: substitute(formula, at) for x, formula in plan.feature_formulas.items()} for at in own]
@@ -70,41 +74,50 @@ def _source(plan: Plan, count: int, chain: tuple[_Link, ...]) -> tuple[str, list
         *plan.feature_formulas,
         *(x.total for y in plan.layers for x in y.sums if x.varies),
     }
-    inputs = by_name(symbols_in(plan.formulas) - found)
+    inputs = by_name(symbols_in(plan.formulas) - found - {TIME})
     constants, writer = [x for x in inputs if x not in plan.uniform], Writer()
     places = [(i, row, x) for i in range(count) for row, x in enumerate(plan.variables)]
     before = uniform_lines([x for x in inputs if x in plan.uniform])
     before += [f"{x}_{i}_ = {x}[{i}]" for x in constants for i in range(count)]
     before += [f"{x}_0_{i}_ = state[{row} * pitch + {i}]" for i, row, x in places]
-    for stage, (update, (along, *scale)) in enumerate(chain):
-        before.append(f"along{stage} = pick(step, 0) * {along}")
-        slopes = _slopes(plan, writer, stage, count, constants)
+    times = {fraction: Symbol(f"time{k}") for k, (_, _, fraction) in enumerate(chain)}
+    before.append("t, done = control[c.T], place_on_grid(control, control[c.T])[0]")
+    writer.lines.append("end = fma(done + (k + 1.0), control[c.DT], control[c.ANCHOR])")
+    writer.lines.append("end = control[c.T_NEXT] if k + 1 == steps else end")
+    writer.lines += [f"{x}_ = stage_time(control, t, end, splat({share!r}))" for share, x in times.items()]
+    for stage, (update, (along, *scale), fraction) in enumerate(chain):
+        before.append(f"along{stage} = control[c.H] * {along}")
+        slopes = _slopes(plan, writer, stage, times[fraction], count, constants)
         for i, row, x in places:
             states = [f"{x}_{k}_{i}_" for k in range(stage + 1)]
             value = update.value(slopes[i][row], states, f"along{stage}", *map(str, scale))
             writer.lines.append(f"{x}_{stage + 1}_{i}_ = {value}")
-    within = writer.lines + [f"{x}_0_{i}_ = {x}_{len(chain)}_{i}_" for i, _, x in places]
+    within = [*writer.lines, "t = end"] + [f"{x}_0_{i}_ = {x}_{len(chain)}_{i}_" for i, _, x in places]
     after = [f"state[{row} * pitch + {i}] = {x}_0_{i}_" for i, row, x in places]
     names = [
-        "steps, step, state, pitch",
+        "control, steps, state, pitch",
         *(f"weights{k}" for k in range(len(plan.layers))),
         *map(str, inputs),
     ]
-    body = [*before, "for _ in range(steps):", *indented(within), *after]
-    return HEADER + "\n".join([f"def kernel({', '.join(names)}):", *indented(body), ""]), inputs
+    body = [*before, "for k in range(steps):", *indented(within), *after]
+    return HEADER + "\n".join([*_IMPORTS, f"def kernel({', '.join(names)}):", *indented(body), ""]), inputs
 
 
-def steps_in_registers(rhs: RightHandSide, stages: Sequence[Stage], steps: int) -> Call:
-    """Return the call that takes so many steps of a chain, in place."""
+def steps_in_registers(
+    rhs: RightHandSide, stages: Sequence[Stage], fractions: Sequence[float], steps: int
+) -> Call:
+    """Return the call that takes so many steps of a chain, in place, up to T_NEXT."""
     problem, matrices = rhs.problem, {}
     for k, wiring in enumerate(problem.wirings):
         (sources, targets), weights = wiring.ends(), problem.weights(k)
         matrices[f"weights{k}"] = (
             np.bincount(targets * problem.nodes + sources, weights, problem.nodes**2) * 1.0
         )
-    chain = tuple((x.update, tuple(x.weights[:, 0].tolist())) for x in stages)
+    chain = tuple(
+        (x.update, tuple(x.weights[:, 0].tolist()), float(t)) for x, t in zip(stages, fractions, strict=True)
+    )
     source, inputs = _source(problem.plan, rhs.memory.blocks_for(problem.nodes), chain)
     buffers = {x.name: rhs.buffers[x] for x in inputs}
     return Call(
-        source, steps=steps, step=rhs.control[c.H :], state=rhs.state, pitch=rhs.blocks, **matrices, **buffers
+        source, steps=steps, control=rhs.control, state=rhs.state, pitch=rhs.blocks, **matrices, **buffers
     )

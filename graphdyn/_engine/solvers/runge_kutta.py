@@ -34,7 +34,7 @@ class RungeKutta(Solver):
         self._steps_in_place: list[list[Call]] = []
         self._is_tiny = method.is_chain and fits_in_registers(rhs)
         if self._is_tiny:
-            self.block_steps = 1024, 128, 16, 4
+            self.block_steps, self.blocks_keep_time = (1024, 128, 16, 4), True
 
         dense = np.array(method.dense, float)
         if method.is_chain:  # weigh the stages' distances, which are these sums of the slopes
@@ -62,11 +62,8 @@ class RungeKutta(Solver):
             return []
         rhs, stages, steps = self.rhs, len(self._rows), self._steps_in_place
         if self._is_tiny and count > 1:
-            return [
-                steps_in_registers(
-                    rhs, [self._chained(k, rhs.state, rhs.state) for k in range(stages)], count
-                )
-            ]
+            chain = [self._chained(k, rhs.state, rhs.state) for k in range(stages)]
+            return [steps_in_registers(rhs, chain, [0, *(t for t, _ in self._method.stages)], count)]
         halfway = self._other if rhs.needs_two_states and stages == 1 else rhs.state
         ways = (rhs.state, halfway), (halfway, rhs.state)
         for k in range(len(steps), min(count, 3)):  # later ones repeat the second and the third
