@@ -1,4 +1,4 @@
-"""Graphs whose structure NumPy can use: wide rings, circulant matrices and dense ones."""
+"""Graphs whose structure NumPy can use: wide rings, circulant matrices and dense ones; and one with none."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,8 +10,8 @@ import graphdyn as gd
 import topologies as tp
 
 from ._harness import Job, Row, Rows, case, compare
-from ._systems import end, scan, uniform
-from .peers import numpy_loop
+from ._systems import end, frequencies, phases, scan, uniform
+from .peers import networks, numpy_loop
 
 DT, LAG = 0.02, 1.46
 
@@ -94,3 +94,12 @@ def dense() -> Rows:
         peer = {"NumPy, BLAS": lambda each=each: each().T[..., None]}
         ours = scan(_rates, graph, gains, steps * DT, dt=DT, x0=start[:, None])
         yield compare(f"{work}, 64 runs of {steps:,} steps", ours, peer, atol=1e-9, faster=1.3)
+
+
+@case
+def random() -> Rows:
+    n, steps = 400_000, 5
+    graph, start = tp.erdos_renyi(n, 10 / n, seed=1), uniform(n, np.pi)
+    peer = {"SciPy": numpy_loop(networks.kuramoto(graph.adjacency(), frequencies(n)), start, DT, steps)}
+    work = f"Kuramoto, a random graph of {n:,}, {steps} RK4 steps"
+    yield compare(work, _last(phases(graph), start, steps), peer, atol=1e-9, faster=3)

@@ -219,7 +219,7 @@ class Problem:
             if (
                 may_differ
                 and self.nodes <= _MOST_NODES_FOR_OWN_GRAPHS
-                and not (layer.sums and wiring.circulant)
+                and not (layer.sums and wiring.sums_alone)
             ):
                 own.append((k, *wiring.identity, *digests))
             else:

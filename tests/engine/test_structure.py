@@ -87,10 +87,19 @@ def phases(graph, strength):
 @pytest.mark.parametrize("strengths", [[1.0], np.linspace(1, 2, 9)], ids=["own graphs", "shared graphs"])
 def test_rows_replay(strengths):
     graphs = {name: graph_of(name) for name in MATRICES}
-    graphs |= {f"sparse {k}": tp.erdos_renyi(N, 0.2 * k, seed=k).scaled(0.5) for k in range(1, 5)}
+    graphs |= {f"sparse {k}": tp.erdos_renyi(N, 0.05 * k, seed=k).scaled(0.5) for k in range(1, 5)}
     table = gd.sweep(phases, {"graph": graphs, "strength": strengths}, t_end=1, samples=2, seed=1, workers=1)
     for row in table.itertuples():
         alone = gd.simulate(phases(graphs[row.graph], row.strength), 1, samples=2, seed=row.seed)
+        assert row.run.states.tobytes() == alone.states.tobytes()
+
+
+def test_small_matrices_that_share_lanes_replay():
+    def build(rng):
+        return phases(tp.as_topology(rng.normal(size=(50, 50)), rows="target"), 10)
+
+    for row in gd.sweep(build, trials=9, t_end=1, samples=2, seed=1, workers=1).itertuples():
+        alone = gd.simulate(build(np.random.default_rng(row.seed)), 1, samples=2, seed=row.seed)
         assert row.run.states.tobytes() == alone.states.tobytes()
 
 

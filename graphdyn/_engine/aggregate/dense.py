@@ -9,16 +9,16 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
-import scipy.sparse
 
+from ..arcs.wiring import DENSE
 from ..problem import Problem
 from ..runtime.buffers import round_up, vectors
 from ..runtime.calls import Call
 from ..simd.lanes import WIDTH, Numbers, has_wide_registers
-from .base import Aggregator
+from .base import Aggregator, add_weighted
 
 _LEAST_NODES = 48
-_LEAST_FILLED_ALONE, _LEAST_FILLED_IN_LANES = 0.25, 0.5
+_DENSE_IN_LANES = 0.5
 _PANEL = 3 * WIDTH
 _LOOK_AHEAD = 32 * _PANEL
 
@@ -27,17 +27,25 @@ _panels = weakref.WeakKeyDictionary[object, dict[int, np.ndarray]]()
 
 def is_dense(problem: Problem, position: int, lanes: int) -> bool:
     """Return whether a fixed, listed layer is quicker as a matrix."""
-    wiring, least = problem.wirings[position], _LEAST_FILLED_ALONE if lanes == 1 else _LEAST_FILLED_IN_LANES
-    return problem.nodes >= _LEAST_NODES and wiring.edges * wiring.ways >= least * problem.nodes**2
+    wiring, least = problem.wirings[position], DENSE if lanes == 1 else _DENSE_IN_LANES
+    return problem.nodes >= _LEAST_NODES and wiring.density >= least
 
 
 def _cut_into_panels(problem: Problem, position: int) -> np.ndarray:
-    nodes, weights = problem.nodes, problem.weights(position)
-    (sources, targets), count = problem.wirings[position].ends(), round_up(nodes, _PANEL) // _PANEL
-    room = vectors(count * nodes, width=_PANEL)
-    data = np.ones(len(sources)) if weights is None else weights
-    places = targets // _PANEL * nodes + sources, targets % _PANEL
-    return scipy.sparse.coo_array((data, places), shape=room.shape).toarray(out=room).ravel()
+    nodes, (sources, targets) = problem.nodes, problem.wirings[position].ends()
+    panels = vectors(round_up(nodes, _PANEL) // _PANEL * nodes, width=_PANEL).ravel()
+    arcs = {"sources": sources, "targets": targets, "weights": problem.weights(position)}
+    Call(enter_arcs, panels=panels, **arcs, count=len(sources), nodes=nodes).callable()()
+    return panels
+
+
+def enter_arcs(
+    panels: Numbers, sources: Numbers, targets: Numbers, weights: Numbers | None, count: int, nodes: int
+) -> None:
+    """Add each arc's weight to its entry. In NumPy, the indices would take longer than a short run."""
+    for arc in range(count):
+        at = (targets[arc] // _PANEL * nodes + sources[arc]) * _PANEL + targets[arc] % _PANEL
+        panels[at] = add_weighted(panels[at], 1.0, weights, arc)
 
 
 def _panel_loop(terms: list[tuple[str, str, str]], stores: list[tuple[str, str]]) -> list[str]:
@@ -87,7 +95,7 @@ def _kernel(features: int, in_lanes: bool) -> str:
         "from graphdyn._engine.simd.lanes import splat, where",
         f"def kernel(first, last, weights, nodes, rows, backwards, {buffers}):",
         "    for turn in range(first, last):",
-        "        panel = first + last - 1 - turn if backwards[0] else turn",
+        f"        panel = (nodes - 1) // {_PANEL} - turn if backwards[0] else turn",
         *("        " + line for line in body),
     ]
     return "\n".join(lines)

@@ -19,6 +19,8 @@ from .circulant import Circulant, find_circulant
 from .layout import Layout, lay_out
 
 _MOST_EDGES_WORTH_LISTING = 2**16
+_LEAST_ARCS_ALONE = 2**13
+DENSE = 0.25  # from this density on, a single run is quicker with a matrix
 
 
 def _starts(rows: np.ndarray, size: int) -> np.ndarray:
@@ -67,6 +69,17 @@ class Wiring:
     def circulant(self) -> Circulant | None:
         """A fixed graph as a kernel round a ring, if it is best summed so."""
         return find_circulant(self.graph) if self.listed and not (self.switches or self.per_arc) else None
+
+    @property
+    def density(self) -> float:
+        """The share of the network's matrix that the arcs fill."""
+        return self.edges * self.ways / self.nodes**2
+
+    @cached_property
+    def sums_alone(self) -> bool:
+        """Whether its structure saves more than sharing the lanes with other graphs would."""
+        is_large_matrix = self.edges * self.ways >= _LEAST_ARCS_ALONE and self.density >= DENSE
+        return is_large_matrix or self.circulant is not None
 
     @cached_property
     def capacity(self) -> int:
