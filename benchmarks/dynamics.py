@@ -105,6 +105,45 @@ def delays() -> Rows:
     yield from _delays(32, np.linspace(0.05, 0.5, 128), t_end=100.0)
 
 
+@gd.model
+def _hopf(x: Any, y: Any, *, mu: Any = 0.1, omega: Any = 1.0) -> Any:
+    growth = mu - x * x - y * y
+    return growth * x - omega * y, growth * y + omega * x
+
+
+@gd.coupling
+def _both(source: Any, target: Any) -> dict[str, Any]:
+    return {"x": source.x - target.x, "y": source.y - target.y}
+
+
+def _edge_delays(n: int, runs: int, steps: int, dt: float = 0.01) -> Row:
+    rng, start, mus = np.random.default_rng(0), uniform((n, 2)), np.linspace(0.1, 0.5, runs)
+    weights, lags = rng.random((n, n)) / n * (1 - np.eye(n)), rng.integers(1, 200, (n, n))
+    layer = gd.Fixed(weights.T, _both, delay=lags.T * dt)
+
+    def build(value: float) -> gd.Network:
+        return gd.Network(_hopf(mu=value), layer)
+
+    def loop() -> np.ndarray:
+        return np.array(
+            [peers.delayed_hopf_numba(weights, lags, start, mu, 1.0, dt, steps)[:, 0] for mu in mus]
+        )
+
+    job = partial(_finals, build, mus, x0=start, t_end=steps * dt, dt=dt, method="euler")
+    work = f"{runs} × {n} Hopf nodes, all pairs, {steps:,} Euler steps"
+    return compare(
+        work, lambda: job()[:runs], {"Numba": loop}, atol=1e-9, faster=1 if runs == 1 else 4, calls=2
+    )
+
+
+@case
+def edge_delays() -> Rows:
+    yield _edge_delays(60, 1, 10_000)
+    yield _edge_delays(400, 1, 1000)
+    yield _edge_delays(60, 32, 5000)
+    yield _edge_delays(400, 8, 1000)
+
+
 @gd.coupling(start={"k": WEIGHT})
 def _hebbian(source: Any, target: Any, k: Any, *, rate: Any = 0.1) -> dict[str, Any]:
     lag = source.theta - target.theta

@@ -5,6 +5,7 @@ The first two compile once. Their result takes the values of a scan, and returns
 
 import numpy as np
 import symengine
+from numba import njit
 from scipy import sparse
 from scipy.integrate import solve_ivp
 
@@ -59,6 +60,25 @@ def delayed_jitcdde(omega, reach, delay):
         return dde.integrate(t_end).copy()
 
     return lambda values, *job: np.array([run(value, *job) for value in values])
+
+
+@njit(fastmath=True)
+def delayed_hopf_numba(weights, lags, start, mu, omega, dt, steps):
+    """Stuart-Landau nodes that diffuse in x and y, by Euler's method. Rows are targets; lags are steps."""
+    n, past = len(weights), lags.max() + 1
+    x, y = np.empty((n, past + steps)), np.empty((n, past + steps))
+    for i in range(n):
+        x[i, :past], y[i, :past] = start[i]
+    for k in range(past - 1, past + steps - 1):
+        for i in range(n):
+            into_x = into_y = 0.0
+            for j in range(n):
+                into_x += weights[i, j] * (x[j, k - lags[i, j]] - x[i, k])
+                into_y += weights[i, j] * (y[j, k - lags[i, j]] - y[i, k])
+            growth = mu - x[i, k] ** 2 - y[i, k] ** 2
+            x[i, k + 1] = x[i, k] + dt * (growth * x[i, k] - omega * y[i, k] + into_x)
+            y[i, k + 1] = y[i, k] + dt * (growth * y[i, k] + omega * x[i, k] + into_y)
+    return np.stack((x[:, -1], y[:, -1]), axis=1)
 
 
 def hebbian_jax(omega, reach, weight, rates, start, dt, steps):

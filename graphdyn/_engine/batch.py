@@ -11,6 +11,7 @@ from . import pool
 from .aggregate.fusion import choose_fusion, shared_scalars
 from .aggregate.lane_graphs import LaneGraphs, differing_layers
 from .dynamics.delays import Past
+from .dynamics.stepping import stepping_of
 from .evaluator import why_crawling
 from .problem import Problem
 from .right_hand_side import RightHandSide
@@ -94,7 +95,8 @@ class Batch(Runs):
             stepper = pool.take(self._key)
         if stepper is None or not stepper.rhs.load_graphs(problems):
             own = {k: LaneGraphs(problems, k) for k in differing}
-            rhs = RightHandSide(problem, lanes, capacities, own, choose_fusion(problem, lanes, own, alike))
+            fusion = choose_fusion(problem, lanes, own, alike)
+            rhs = RightHandSide(problem, lanes, capacities, own, fusion, stepping_of(problems, schedules))
             stepper = Stepper(SOLVERS[schedule.method](rhs), self._controlled, threads, dict(schedule.atols))
         self._stepper = stepper
         rhs = stepper.rhs

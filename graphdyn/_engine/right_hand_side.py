@@ -16,8 +16,9 @@ from .aggregate.lane_graphs import LaneGraphs
 from .codegen.loops import Generated, at_next_stage
 from .codegen.plan_kernels import kernel_of_features, kernel_of_slopes
 from .codegen.stage_updates import Stage, StageUpdate
-from .dynamics.delays import History
+from .dynamics.delays import History, falling_delays
 from .dynamics.noise import noise_calls
+from .dynamics.stepping import Stepping
 from .memory import Memory
 from .problem import Problem
 from .runtime import control as c
@@ -44,6 +45,7 @@ class RightHandSide:
         capacities: Mapping[int, int],
         own: Mapping[int, LaneGraphs],
         fusion: Fusion | None = None,
+        stepping: Stepping | None = None,
     ) -> None:
         self.problem, self._own, self._fusion = problem, own, fusion
         self._fused = fusion.position if fusion else None
@@ -67,13 +69,25 @@ class RightHandSide:
         self.buffers |= {x: self.loaded[first:] for x, first in constants}
 
         delayed = sorted({row for layer in plan.layers for _, row in layer.past})
-        self.history = History(self.control, delayed, self.blocks, lanes) if delayed else None
+        self.history = (
+            History(self.control, delayed, self.blocks, lanes, stepping or Stepping()) if delayed else None
+        )
+        self._delayed_arcs: dict[int, dict[str, Any]] = {}
         self.on_load: list[Call] = []
         self.on_switch: list[Call] = []
         self.on_step = noise_calls(self.control, problem.noises, self.buffers, self.blocks, lanes)
         self.layers = [
             choose_aggregator(
-                Site(problem, k, self.control, lanes, self.blocks, capacities.get(k, 0), own.get(k))
+                Site(
+                    problem,
+                    k,
+                    self.control,
+                    lanes,
+                    self.blocks,
+                    capacities.get(k, 0),
+                    own.get(k),
+                    self.history,
+                )
             )
             for k in range(len(plan.layers))
         ]
@@ -158,7 +172,9 @@ class RightHandSide:
     def input_calls(self, state: np.ndarray) -> list[Call]:
         """Return the calls that leave all features, pasts and totals at a state in `buffers`."""
         self._bind(state, 0)
-        return self._input_calls(state, has_features=False, fused=None)
+        return self._recall_calls(state, summed=True) + self._input_calls(
+            state, has_features=False, fused=None
+        )
 
     def _bind(self, state: np.ndarray, first: int) -> None:
         """Point `buffers` at the links' variables in a state, and at the nodes' from a block on."""
@@ -169,25 +185,32 @@ class RightHandSide:
 
     def _input_calls(self, state: np.ndarray, has_features: bool, fused: int | None) -> list[Call]:
         """Return the calls that find every node's inputs from the variables in `buffers`."""
-        plan, calls = self.problem.plan, self._recall_calls(state)
+        plan, calls = self.problem.plan, self._recall_calls(state, summed=False)
         if plan.feature_formulas and not has_features:
             calls.append(self.node_call(kernel_of_features(plan), self.buffers))
         for position, layer in enumerate(self.layers):
             calls += [] if position == fused else layer.total_calls(self.buffers, varying=True)
         return calls
 
-    def _recall_calls(self, state: np.ndarray) -> list[Call]:
+    def _recall_calls(self, state: np.ndarray, summed: bool) -> list[Call]:
+        """Return the calls that fill the pasts which the slopes read, or else those of `DelayedSums`."""
         problem, calls = self.problem, []
         for position, delay in problem.system.delays.items():
-            for symbol, row in problem.plan.layers[position].past:
+            layer = problem.plan.layers[position]
+            for symbol, row in layer.past if layer.sources_alone == summed else ():
                 assert self.history is not None
                 if isinstance(delay, float):
                     calls.append(self.history.recall_nodes(row, self.buffers[symbol], self.clock(position)))
                 else:
                     out = self.buffers.setdefault(symbol, vectors(self.memory.blocks_for(len(delay))))
-                    sources = problem.wirings[position].ends()[0]
+                    if position not in self._delayed_arcs:
+                        self._delayed_arcs[position] = falling_delays(
+                            problem.wirings[position].ends()[0], delay
+                        )
                     calls.append(
-                        self.history.recall_arcs(row, out, state[row * self.blocks :], sources, delay)
+                        self.history.recall_arcs(
+                            row, out, state[row * self.blocks :], self._delayed_arcs[position]
+                        )
                     )
         return calls
 

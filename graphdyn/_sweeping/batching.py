@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache
 
 from .. import _checks
+from .._engine.aggregate.delayed_sums import is_quicker_alone
 from .._engine.batch import working_bytes
 from .._engine.problem import Structure
 from .._engine.runtime.buffers import round_up
@@ -60,6 +61,8 @@ def batch_size(job: Job, rows: int, left: int, workers: int, most: int) -> int:
 
 def lanes_for(batch: list[Row]) -> int:
     """Return whether a batch is worth a lane for each run, as the number of runs side by side."""
+    if is_quicker_alone(batch[0].job.network._problem):
+        return 1
     nodes = batch[0].job.start.shape[1]
     return WIDTH if len(batch) > (2 if nodes >= WIDTH else 1) else 1
 

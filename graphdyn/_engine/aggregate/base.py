@@ -13,6 +13,7 @@ import numpy as np
 
 from ..._expressions.expression import Symbol
 from ..arcs.wiring import Wiring
+from ..dynamics.delays import History
 from ..jacobian import ActiveArcs
 from ..plan.plan import LayerPlan
 from ..problem import Problem
@@ -34,6 +35,7 @@ class Site:
     blocks: int  # vectors in a row of nodes
     capacity: int  # of the list of edges that are on
     lane_graphs: LaneGraphs | None  # if the graph differs by lane
+    history: History | None = None
 
     @property
     def wiring(self) -> Wiring:

@@ -3,6 +3,7 @@
 from .active_list import ActiveList
 from .all_but import AllBut
 from .base import Aggregator, Site
+from .delayed_sums import DelayedSums
 from .dense import Dense, is_dense
 from .edge_by_edge import EdgeByEdge
 from .fixed_rows import FixedRows
@@ -14,6 +15,8 @@ from .windows import Windows
 def choose_aggregator(site: Site) -> Aggregator:
     """Return the quickest way that suits a layer."""
     wiring = site.wiring
+    if site.plan.sources_alone:
+        return DelayedSums(site)
     if site.plan.formulas:
         return EdgeByEdge(site)
     if wiring.switches:

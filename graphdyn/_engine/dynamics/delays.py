@@ -5,7 +5,7 @@ The ring is reached through `header`, so that Python can enlarge it between slic
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +17,25 @@ from ..runtime.calls import Call
 from ..runtime.clock import lower_barrier
 from ..runtime.programs import pointer
 from ..runtime.records import Interpolant, term_rise
-from ..simd.lanes import WIDTH, Numbers, Vectors, any_lane, flat, floor, fma, inlined, lane_of, splat, where
+from ..simd.lanes import (
+    WIDTH,
+    Numbers,
+    Vector,
+    Vectors,
+    any_lane,
+    flat,
+    floor,
+    fma,
+    inlined,
+    lane_of,
+    splat,
+    where,
+)
+from .stepping import Stepping
 
 ENDS, POLYNOMIALS, CAPACITY, HEAD = range(4)  # the header
 POWERS = 5
+JUST_AFTER = 1e-300  # a time in the first step, where 0 is the history's end
 _KINKS = 4  # the start's jump in slope comes back at each multiple of the delay, one order smoother
 
 
@@ -72,74 +87,112 @@ def _ago(control: Vectors, lane: int, delay: float) -> float:
     t = lane_of(control[c.STAGE_TIME], lane)
     if abs(t - delay) > c.SAME_TIME * t:
         return t - delay
-    return 1e-300 if t == lane_of(control[c.T], lane) else 0.0
+    return JUST_AFTER if t == lane_of(control[c.T], lane) else 0.0
 
 
 @inlined
-def _locate(header: Numbers, oldest: int, slot: int, lane: int, t: float) -> tuple[int, float]:
-    """Return the slot whose step holds a time, searching from the last one found, and the fraction of it."""
-    ends, mask = pointer(header[ENDS], "float64"), header[CAPACITY] - 1
-    slot = max(slot, oldest + 1)
-    t = min(t, ends[((header[HEAD] - 1) & mask) * WIDTH + lane])
-    while ends[(slot & mask) * WIDTH + lane] < t:
-        slot += 1
-    while slot > oldest + 1 and ends[((slot - 1) & mask) * WIDTH + lane] >= t:
-        slot -= 1
-    begin = ends[((slot - 1) & mask) * WIDTH + lane]
-    return slot, (t - begin) / (ends[(slot & mask) * WIDTH + lane] - begin)
+def end_of(ring: Ring, lane: int, slot: int) -> float:
+    """Return when a slot's step ends."""
+    return pointer(ring.header[ENDS], "float64")[(slot & (ring.header[CAPACITY] - 1)) * WIDTH + lane]
 
 
 @inlined
-def _value(numbers: Numbers, at: int, pitch: int, fraction: float) -> float:
-    total = numbers[at + (POWERS - 1) * pitch]
-    for power in range(POWERS - 2, -1, -1):
+def newest(ring: Ring, lane: int) -> float:
+    """Return the last time that a lane remembers."""
+    return end_of(ring, lane, ring.header[HEAD] - 1)
+
+
+@inlined
+def locate(ring: Ring, lane: int, slot: int, t: float) -> int:
+    """Return the slot whose step holds a time. It is found at once if it is the one given, or the next."""
+    low, high = ring.oldest[lane] + 1, ring.header[HEAD] - 1
+    slot = min(max(slot, low), high)
+    if end_of(ring, lane, slot) < t:
+        low = slot = min(slot + 1, high)
+        if end_of(ring, lane, slot) >= t:
+            return slot
+    elif end_of(ring, lane, slot - 1) < t:
+        return slot
+    else:
+        high = slot
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if end_of(ring, lane, middle) < t else (low, middle)
+    return low
+
+
+@inlined
+def _slot_and_fraction(ring: Ring, lane: int, slot: int, t: float) -> tuple[int, float]:
+    t = min(t, newest(ring, lane))
+    slot = locate(ring, lane, slot, t)
+    begin = end_of(ring, lane, slot - 1)
+    return slot, (t - begin) / (end_of(ring, lane, slot) - begin)
+
+
+@inlined
+def first_number(ring: Ring, slot: int, k: int) -> int:
+    """Return where a slot's polynomials of kept variable k start, among the plain numbers."""
+    return ((slot & (ring.header[CAPACITY] - 1)) * ring.kept + k) * POWERS * ring.blocks * WIDTH
+
+
+@inlined
+def value_at(numbers: Numbers, at: int, pitch: int, fraction: Vector) -> Vector:
+    """Return a step's polynomial at a fraction of it. Either may be a vector."""
+    total = fma(numbers[at + (POWERS - 1) * pitch], fraction, numbers[at + (POWERS - 2) * pitch])
+    for power in range(POWERS - 3, -1, -1):
         total = fma(total, fraction, numbers[at + power * pitch])
     return total
 
 
 def recall_nodes(control: Vectors, ring: Ring, k: int, slots: Numbers, out: Vectors, clock: Vectors) -> None:
     """Write every node's kept variable k as it was one delay ago."""
-    header, oldest, kept, blocks, lanes = ring
+    header, _, _, blocks, lanes = ring
     numbers, pitch, results = pointer(header[POLYNOMIALS], "float64"), blocks * WIDTH, flat(out)
     for lane in range(lanes):
         if lane_of(control[c.STATUS], lane) == c.RUNNING:
             then = _ago(control, lane, lane_of(clock[c.DELAY], lane))
-            slots[lane], fraction = _locate(header, oldest[lane], slots[lane], lane, then)
-            first = ((slots[lane] & (header[CAPACITY] - 1)) * kept + k) * POWERS * pitch
+            slots[lane], fraction = _slot_and_fraction(ring, lane, slots[lane], then)
+            first = first_number(ring, slots[lane], k)
             if lanes == 1:
                 polynomials = pointer(header[POLYNOMIALS], "float:8")
                 for i in range(blocks):
-                    out[i] = _value(polynomials, first // WIDTH + i, blocks, fraction)
+                    out[i] = value_at(polynomials, first // WIDTH + i, blocks, fraction)
             else:
                 for i in range(blocks):
-                    results[i * WIDTH + lane] = _value(numbers, first + i * WIDTH + lane, pitch, fraction)
+                    results[i * WIDTH + lane] = value_at(numbers, first + i * WIDTH + lane, pitch, fraction)
 
 
 def recall_arcs(
     control: Vectors,
     ring: Ring,
     k: int,
-    slots: Numbers,
     out: Vectors,
     present: Vectors,
+    order: Numbers,
     sources: Numbers,
     delays: Numbers,
     arcs: int,
 ) -> None:
-    """Write each arc's source's kept variable k as it was that arc's delay ago."""
-    header, oldest, kept, blocks, lanes = ring
-    numbers, pitch, results = pointer(header[POLYNOMIALS], "float64"), blocks * WIDTH, flat(out)
+    """Write each arc's source's kept variable k as it was that arc's delay ago.
+
+    The arcs come in an `order` of falling delays, so the past is read from one end to the other.
+    """
+    numbers, results, lanes = pointer(ring.header[POLYNOMIALS], "float64"), flat(out), ring.lanes
     for lane in range(lanes):
-        for arc in range(arcs if lane_of(control[c.STATUS], lane) == c.RUNNING else 0):
-            at, source = arc * lanes + lane, sources[arc] * lanes + lane
-            if delays[arc] == 0.0:
+        slot, first, begin, end, last = 0, 0, 0.0, -math.inf, newest(ring, lane)
+        for i in range(arcs if lane_of(control[c.STATUS], lane) == c.RUNNING else 0):
+            at, source = order[i] * lanes + lane, sources[i] * lanes + lane
+            if delays[i] == 0.0:
                 results[at] = flat(present)[source]
                 continue
-            slots[at], fraction = _locate(
-                header, oldest[lane], slots[at], lane, _ago(control, lane, delays[arc])
+            then = min(_ago(control, lane, delays[i]), last)
+            if then > end:
+                slot = locate(ring, lane, slot, then)
+                first = first_number(ring, slot, k)
+                begin, end = end_of(ring, lane, slot - 1), end_of(ring, lane, slot)
+            results[at] = value_at(
+                numbers, first + source, ring.blocks * WIDTH, (then - begin) / (end - begin)
             )
-            first = ((slots[at] & (header[CAPACITY] - 1)) * kept + k) * POWERS * pitch
-            results[at] = _value(numbers, first + source, pitch, fraction)
 
 
 def stop_at_kinks(control: Vectors, clock: Vectors) -> None:
@@ -156,10 +209,13 @@ Past = tuple[np.ndarray, np.ndarray]
 class History:
     """The past of the variables in `rows`, for one run in each lane."""
 
-    def __init__(self, control: np.ndarray, rows: Sequence[int], blocks: int, lanes: int) -> None:
+    def __init__(
+        self, control: np.ndarray, rows: Sequence[int], blocks: int, lanes: int, stepping: Stepping
+    ) -> None:
+        self.stepping = stepping
         self._control, self._rows, self._blocks, self._lanes = control, np.array(rows), blocks, lanes
         self._header, self._oldest = np.zeros(4, np.int64), np.zeros(lanes, np.int64)
-        self._ring = Ring(self._header, self._oldest, len(rows), blocks, lanes)
+        self.ring = Ring(self._header, self._oldest, len(rows), blocks, lanes)
         self._allocate(2)
 
     def _allocate(self, capacity: int) -> None:
@@ -178,7 +234,7 @@ class History:
     def load(self, pasts: Sequence[Past]) -> None:
         """Give each lane its run's past. They all end at the same slot."""
         head = max(len(ends) for ends, _ in pasts)
-        self._allocate(1 << (head + 32).bit_length())
+        self._allocate(1 << (head + max(self.stepping.kept_steps + 2, 32)).bit_length())
         self._header[HEAD], self._oldest[:] = head, np.iinfo(np.int32).max  # lanes without a run hold nothing
         for lane, (ends, polynomials) in enumerate(pasts):
             first = self._oldest[lane] = head - len(ends)
@@ -204,8 +260,10 @@ class History:
             ends[-1] = column[c.T_NEXT]
         has_length = np.diff(ends, prepend=-np.inf) > 0
         slots = slots[has_length]
-        polynomials = np.full((len(slots) - 1, variables, POWERS, nodes), np.nan)
-        polynomials[:, self._rows] = self._polynomials[..., :nodes, lane][slots[1:]]
+        polynomials = kept = self._polynomials[..., :nodes, lane][slots[1:]]
+        if len(self._rows) < variables:
+            polynomials = np.full((len(kept), variables, POWERS, nodes), np.nan)
+            polynomials[:, self._rows] = kept
         return ends[has_length], polynomials
 
     def remember(self, remaining: np.ndarray, interpolant: Interpolant) -> Call:
@@ -216,27 +274,27 @@ class History:
             remember,
             control=self._control,
             remaining=remaining,
-            ring=self._ring,
+            ring=self.ring,
             rows=self._rows,
             interpolant=interpolant,
         )
 
-    def _reading(self, row: int, cursors: int) -> dict[str, Any]:
-        slots = np.zeros(cursors * self._lanes, np.int64)
-        return {
-            "control": self._control,
-            "ring": self._ring,
-            "k": self._rows.tolist().index(row),
-            "slots": slots,
-        }
+    def place(self, row: int) -> int:
+        """Return which of the kept variables a row is."""
+        return self._rows.tolist().index(row)
 
     def recall_nodes(self, row: int, out: np.ndarray, clock: np.ndarray) -> Call:
         """Return the call that reads a variable at every node, under a layer's one delay."""
-        return Call(recall_nodes, **self._reading(row, 1), out=out, clock=clock)
+        reading = dict(control=self._control, ring=self.ring, k=self.place(row))
+        return Call(recall_nodes, **reading, slots=np.zeros(self._lanes, np.int64), out=out, clock=clock)
 
-    def recall_arcs(
-        self, row: int, out: np.ndarray, now: np.ndarray, sources: np.ndarray, delays: np.ndarray
-    ) -> Call:
-        """Return the call that reads a variable at every arc's source, under that arc's delay."""
-        arcs = {"sources": sources, "delays": delays, "arcs": len(delays)}
-        return Call(recall_arcs, **self._reading(row, len(delays)), out=out, present=now, **arcs)
+    def recall_arcs(self, row: int, out: np.ndarray, now: np.ndarray, arcs: Mapping[str, Any]) -> Call:
+        """Return the call that reads a variable at the source of each of `falling_delays`."""
+        reading = dict(control=self._control, ring=self.ring, k=self.place(row))
+        return Call(recall_arcs, **reading, out=out, present=now, **arcs)
+
+
+def falling_delays(sources: np.ndarray, delays: np.ndarray) -> dict[str, Any]:
+    """Return a layer's arcs as `recall_arcs` takes them."""
+    order = np.argsort(-delays)
+    return {"order": order, "sources": sources[order], "delays": delays[order], "arcs": len(order)}

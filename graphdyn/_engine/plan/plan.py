@@ -48,6 +48,7 @@ class LayerPlan:
     past: tuple[tuple[Symbol, int], ...] = ()  # each delayed value, with its variable's row
     in_full: bool = False  # whether they are evaluated on every arc, on or off
     both_ways: bool = False  # whether an arc and its reverse are done at once
+    sources_alone: bool = False  # whether they are the source's factors of a split coupling, with no weight
 
 
 @dataclass(frozen=True, eq=False)

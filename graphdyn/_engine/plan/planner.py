@@ -98,6 +98,12 @@ class _Planner:
         splitter = self.splitter({*past}, set())
         if not own and (factor := self.edge_factor(inputs.values(), splitter)):
             return LayerPlan(self.sums(position, inputs, splitter), factor, past=(*past.items(),))
+        if (
+            own
+            and not (link.variables or traits.switches)
+            and (split := self.delayed(position, inputs, past))
+        ):
+            return split
         changes = [substitute(slope, reads) for slope in link.slopes]
         waves = self.opened_waves([*inputs.values(), *changes], own) if changes and not past else {}
         formulas: dict[Symbol, Expr] = {}
@@ -126,9 +132,38 @@ class _Planner:
             both_ways=both_ways,
         )
 
-    def splitter(self, at_ends: Set[Symbol], on_edges: Set[Symbol]) -> Splitter:
+    def delayed(self, position: int, inputs: dict[Symbol, Expr], past: dict[Symbol, int]) -> LayerPlan | None:
+        """Split a coupling whose arcs each have a delay, so that its sums can be found ahead of time."""
+        splitter = self.splitter(set(), set(), on_arcs={*past})
+        factor = self.edge_factor(inputs.values(), splitter)
+        terms = [term for x in inputs.values() for term in splitter.split(x) or ()]
+        if factor is None or TIME in symbols_in(term.source for term in terms):
+            return None
+        totals: dict[Expr, Symbol] = {}
+
+        def total(source: Expr) -> Expr:
+            return totals.setdefault(source, Symbol(f"s{position}_{len(totals)}"))
+
+        for name, expression in inputs.items():
+            self.inputs[name] += self.with_reciprocal(
+                splitter.summed(expression, total, self.may_be_singular)
+            )
+        return LayerPlan(
+            edge_factor=factor,
+            formulas=tuple((symbol, self.hoist(source)) for source, symbol in totals.items()),
+            own=frozenset(past),
+            past=(*past.items(),),
+            in_full=True,
+            sources_alone=True,
+        )
+
+    def splitter(
+        self, at_ends: Set[Symbol], on_edges: Set[Symbol], on_arcs: Set[Symbol] = frozenset()
+    ) -> Splitter:
         own = {*self.equations.variables, *self.per_node}
-        return Splitter(source={*map(at_source, own | at_ends)}, edge={*self.per_arc, *on_edges}, target=own)
+        return Splitter(
+            source={*map(at_source, own | at_ends), *on_arcs}, edge={*self.per_arc, *on_edges}, target=own
+        )
 
     def opened_waves(self, expressions: list[Expr], own: Set[Symbol]) -> dict[Expr, Expr]:
         """Write sines and cosines of both ends in terms of features, for a link with state.
