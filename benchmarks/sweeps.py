@@ -78,8 +78,7 @@ def _study(t_end: float, trials: int, **options: Any) -> pd.DataFrame:
         t_end=t_end,
         samples=101 if t_end > 1 else 1,
         seed=1,
-        measure={"amplitude": lambda run: np.abs(run.states[:, :, 0]).max()},
-        **options,
+        **{"measure": {"amplitude": lambda run: np.abs(run.states[:, :, 0]).max()}, **options},
     )
 
 
@@ -123,3 +122,11 @@ def many_rows() -> Rows:
     yield versus(f"{len(plain.result):,} runs of one step", plain, {})
     yield versus("the same with a store", stored, {"no store": plain})
     yield figure("their table", plain.result.memory_usage(deep=True).sum() / 1e6, " MB")
+
+
+@case
+def batched_rows() -> Rows:
+    measure = {"amplitude": gd.batched(gd.metrics.amplitude)}
+    assert _study(0.01, 64, measure=measure).equals(_study(0.01, 64))
+    job = partial(_study, 0.01, 1_000_000 // 32, measure=measure)
+    yield compare("1,000,000 runs of one step, with a batched measure", job, {}, calls=2, within=1.5)

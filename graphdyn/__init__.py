@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from . import learning as learning
     from ._running.network import Network
     from ._running.run import Run, load
+    from ._running.run_batch import RunBatch, batched
     from ._running.simulate import simulate, stream
     from ._sweeping.sweep import sweep
     from ._system.drive import drive
@@ -35,8 +36,10 @@ __all__ = [
     "Noise",
     "Periodic",
     "Run",
+    "RunBatch",
     "Scheduled",
     "TraceError",
+    "batched",
     "cnn",
     "coupling",
     "couplings",
@@ -63,6 +66,7 @@ _HOMES = {
     "_system.noise": ["Noise"],
     "_running.network": ["Network"],
     "_running.run": ["Run", "load"],
+    "_running.run_batch": ["RunBatch", "batched"],
     "_running.simulate": ["simulate", "stream"],
     "_sweeping.sweep": ["sweep"],
 }

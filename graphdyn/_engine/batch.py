@@ -3,10 +3,13 @@
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from .._expressions.expression import Symbol
 from . import pool
 from .aggregate.fusion import choose_fusion, shared_scalars
 from .aggregate.lane_graphs import LaneGraphs, differing_layers
@@ -37,6 +40,30 @@ def working_bytes(problem: Problem) -> int:
     return 8 * (16 * sum(problem.counts) + per_node * problem.nodes) + sum(map(list_bytes, problem.wirings))
 
 
+class Columns(NamedTuple):
+    """Some runs of one problem. They may have `values` of their own, as run x (1 or node)."""
+
+    problem: Problem
+    schedule: Schedule
+    runs: int
+    values: Mapping[Symbol, np.ndarray]
+
+
+def _tables(parts: Sequence[Columns]) -> tuple[np.ndarray, np.ndarray]:
+    """Return each run's control column and per-node constants."""
+    problem, runs, first = parts[0].problem, sum(part.runs for part in parts), 0
+    settings = np.empty((runs, c.ROWS + len(problem.settings)))
+    if runs == 1 and not parts[0].values:  # which may be large
+        settings[0] = np.concatenate([parts[0].schedule.settings, problem.settings])
+        return settings, problem.node_constants
+    constants = np.empty((runs, *problem.node_constants.shape))
+    for part in parts:
+        own = slice(first, first := first + part.runs)
+        settings[own, : c.ROWS] = part.schedule.settings
+        part.problem.fill_constants(part.values, settings[own, c.ROWS :], constants[own])
+    return settings, constants
+
+
 class Batch(Runs):
     """Runs that share an outline and a compiled method, each with its own values, schedule, seed and start.
 
@@ -45,8 +72,7 @@ class Batch(Runs):
 
     def __init__(
         self,
-        problems: Sequence[Problem],
-        schedules: Sequence[Schedule],
+        parts: Sequence[Columns],
         seeds: np.ndarray,
         starts: np.ndarray,
         pasts: Sequence[Past] = (),
@@ -56,9 +82,8 @@ class Batch(Runs):
         limit: int,
         threads: int = 1,
     ) -> None:
-        problem, schedule, runs = problems[0], schedules[0], len(problems)
-        columns = [each.settings for each in schedules], [each.settings for each in problems]
-        self.settings = np.concatenate(columns, axis=1)
+        problem, schedule, runs = parts[0].problem, parts[0].schedule, len(seeds)
+        self.settings, constants = _tables(parts)
         self.settings[:, c.RUN], self.settings[:, c.LIMIT] = np.arange(runs), limit
         for position in problem.system.switching:
             self.settings[:, problem.clock_rows[position] + c.KEY] = layer_keys(seeds, position)
@@ -69,14 +94,15 @@ class Batch(Runs):
             np.maximum(longest, self.settings[:, problem.clock_rows[position] + c.DELAY], out=longest)
         self.samples = np.empty((runs, window, starts.shape[1]))
 
-        capacities = {
-            k: max(each.wirings[k].capacity for each in set(problems)) for k in problem.system.switching
-        }
+        problems = [part.problem for part in parts]
+        capacities = {k: max(each.wirings[k].capacity for each in problems) for k in problem.system.switching}
         self._controlled = schedule.dt is None
         work = lanes * (
             working_bytes(problem) + 30 * sum(map(problem.edges_visited, range(len(problem.wirings))))
         )
         differing, stepper, self._key = differing_layers(problems), None, None
+        if differing:
+            problems = [part.problem for part in parts for _ in range(part.runs)]
         alike = shared_scalars(problem, self.settings, lanes)
         if work <= pool.MOST_BYTES and not problem.system.delays:
             outline, graphs = problem.structure
@@ -96,17 +122,15 @@ class Batch(Runs):
         if stepper is None or not stepper.rhs.load_graphs(problems):
             own = {k: LaneGraphs(problems, k) for k in differing}
             fusion = choose_fusion(problem, lanes, own, alike)
-            rhs = RightHandSide(problem, lanes, capacities, own, fusion, stepping_of(problems, schedules))
+            stepping = stepping_of([part.problem for part in parts], [part.schedule for part in parts])
+            rhs = RightHandSide(problem, lanes, capacities, own, fusion, stepping)
             stepper = Stepper(SOLVERS[schedule.method](rhs), self._controlled, threads, dict(schedule.atols))
         self._stepper = stepper
         rhs = stepper.rhs
         if rhs.history:
             rhs.history.load(pasts)
-        self._control, self._lanes, self._problems = rhs.control, lanes, problems
+        self._control, self._lanes, self._parts = rhs.control, lanes, parts
         self._control[c.STATUS] = c.VACANT
-        constants = (
-            problem.node_constants if runs == 1 else np.array([each.node_constants for each in problems])
-        )
         self._arrays = self.settings, np.ascontiguousarray(starts), constants, self.samples
         assert all(each.flags.c_contiguous and each.dtype == float for each in self._arrays)
         stepper.addresses[:WINDOW] = [each.ctypes.data for each in self._arrays]
@@ -115,7 +139,7 @@ class Batch(Runs):
         self._events: dict[int, list[np.ndarray]] = defaultdict(list)
         self._forgotten = -np.inf
         can_stop = any(watch.stops for watch in problem.system.watches)  # even within the transient
-        self._events_from = -np.inf if can_stop else min(each.events_from for each in schedules)
+        self._events_from = -np.inf if can_stop else min(part.schedule.events_from for part in parts)
 
     def advance(self) -> bool:
         """Step for a moment, and return whether there is more to do."""
@@ -146,16 +170,26 @@ class Batch(Runs):
         column, rhs = self._control[:, 0], self._stepper.rhs
         if self._steps < _STEPS_BETWEEN_LOOKS or not self._controlled or column[c.STATUS] != c.RUNNING:
             return
-        self._steps, step, problem = 0, column[c.PROPOSAL], self._problems[int(column[c.RUN])]
+        self._steps, step = 0, column[c.PROPOSAL]
         if column[c.T_END] - column[c.T] > 2 * _STEPS_BETWEEN_LOOKS * step and step < column[c.DT]:
+            problem = self._problem_of(int(column[c.RUN]))
             state = rhs.state[: rhs.rows * rhs.blocks].reshape(rhs.rows, -1, self._lanes)
             if advice := why_crawling(problem, column[c.T], state[:, : problem.nodes, 0], step):
                 warnings.warn(advice, stacklevel=2)
 
+    def _problem_of(self, run: int) -> Problem:
+        """Return a problem that has one run's own values."""
+        for part in self._parts:
+            if run < part.runs:
+                break
+            run -= part.runs
+        system, own = part.problem.system, part.problem.values_of(part.values, run)
+        return Problem(replace(system, values=system.values | own)) if own else part.problem
+
     def events(self, run: int) -> np.ndarray:
         """Return a run's events in order, as rows of event, time, node and its variables."""
         # A step that was taken back for a pause has logged its events twice.
-        none = np.empty((0, 3 + len(self._problems[0].system.model.variables)))
+        none = np.empty((0, 3 + len(self._parts[0].problem.system.model.variables)))
         entries = np.unique(np.concatenate([none, *self._events[run]]), axis=0)
         entries = entries[entries[:, 1] > self._forgotten]
         self._events[run] = [entries]

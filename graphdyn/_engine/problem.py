@@ -1,10 +1,8 @@
 """A system made ready for the kernels: its plan, its wiring and the values of its constants."""
 
 import hashlib
-import itertools
-import operator
-from collections.abc import Callable, Hashable, Set
-from functools import cached_property
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,19 +42,16 @@ def _traits(wiring: Wiring, delay: Any) -> Traits:
     return Traits(weighted, wiring.switches, wiring.ways == 1, delayed)
 
 
+@lru_cache(maxsize=4096)
+def _in_exponents(constant: Expr) -> frozenset[Symbol]:
+    return frozenset(symbols_in([power.args[1] for power in find([constant], "power")]))
+
+
 class Structure(NamedTuple):
     """What tells problems apart for the kernels. Those of one outline can run side by side."""
 
     outline: Hashable
     graphs: tuple[tuple[Any, ...], ...] = ()  # of each layer that may differ by lane, led by its position
-
-
-class _Update(NamedTuple):
-    """Functions from the parameters' values to constants. None leaves a kind of constant as it is."""
-
-    scalars: list[tuple[int, Callable[..., Any]]]  # with their places in `settings`
-    node_constants: list[Callable[..., Any]] | None
-    factors: list[Callable[..., Any]] | None
 
 
 class Problem:
@@ -65,7 +60,6 @@ class Problem:
     def __init__(self, system: System) -> None:
         self.system, self.nodes = system, len(system.nodes)
         arrays = frozenset(symbol for symbol, value in system.values.items() if not isinstance(value, float))
-        self._kinds = [*map(type, system.values.values())]
         equations, delays = system.equations, system.delays
         self.wirings = []
         for k, (layer, link) in enumerate(zip(system.layers, equations.links, strict=True)):
@@ -93,61 +87,43 @@ class Problem:
         self._layouts: dict[tuple[int, bool], Layout] = {}
         self.first_scalar_row = c.ROWS + c.CLOCK_ROWS * len(self.clock_rows)
         clocks = [_clock(self.wirings[k], delays.get(k, 0)) for k in self.clock_rows]
-        self.settings = np.concatenate([*clocks, np.zeros(len(self.plan.scalars))])
-        self._updates: dict[tuple[bool, ...], _Update] = {}
-        self._take_values(self._update(None))
-
-    def _update(self, changed: Set[Symbol] | None) -> _Update:
-        """Return what must be evaluated when some parameters have changed, or at first."""
-        plan = self.plan
-
-        def is_outdated(expression: Expr) -> bool:
-            return changed is None or not changed.isdisjoint(expression.symbols)
-
-        scalars = enumerate(plan.scalars.values(), self.first_scalar_row - c.ROWS)
-        others = [*plan.node_constants.values()], [layer.edge_factor for layer in plan.layers]
-        return _Update(
-            [(row, self._evaluator(each)) for row, each in scalars if is_outdated(each)],
-            *(
-                [*map(self._evaluator, x)] if changed is None or any(map(is_outdated, x)) else None
-                for x in others
-            ),
-        )
+        values = system.values | self._literals
+        with np.errstate(all="ignore"):
+            scalars = [self._evaluator(x)(values) for x in self.plan.scalars.values()]
+            self.node_constants = np.empty((len(self.plan.node_constants), self.nodes))
+            for row, constant in enumerate(self.plan.node_constants.values()):
+                self.node_constants[row] = self._evaluator(constant)(values)
+            self.edge_factors = [self._evaluator(layer.edge_factor)(values) for layer in self.plan.layers]
+        self.settings = np.concatenate([*clocks, scalars])
 
     def _evaluator(self, constant: Expr) -> Callable[..., Any]:
         return constant_evaluator(constant, self.plan.shared_functions)
 
-    @np.errstate(all="ignore")
-    def _take_values(self, update: _Update) -> None:
+    def values_of(self, columns: Mapping[Symbol, np.ndarray], run: int) -> dict[Symbol, Any]:
+        """Return one run's values from columns, each of which is run x (1 or node)."""
+        own = self.system.values
+        return {x: column.item(run) if np.isscalar(own[x]) else column[run] for x, column in columns.items()}
+
+    def fill_constants(
+        self, columns: Mapping[Symbol, np.ndarray], settings: np.ndarray, node_constants: np.ndarray
+    ) -> None:
+        """Write `settings` and `node_constants` for each of some runs, which have their own values."""
+        settings[:], node_constants[:] = self.settings, self.node_constants
+        if not columns:
+            return
         values = self.system.values | self._literals
-        for row, evaluate in update.scalars:
-            self.settings[row] = evaluate(values)
-        if update.node_constants is not None:
-            self.node_constants = np.empty((len(update.node_constants), self.nodes))
-            for row, evaluate in enumerate(update.node_constants):
-                self.node_constants[row] = evaluate(values)
-        if update.factors is not None:
-            self.edge_factors = [evaluate(values) for evaluate in update.factors]
-
-    def varied(self, system: System) -> "Problem":
-        """Return the problem of a system that has these equations and nodes, and plain fixed layers.
-
-        That is much quicker where only its numbers differ, as they often do from row to row of a sweep.
-        """
-        old, values = self.system, system.values.values()
-        for a, b, before, members in zip(old.layers, system.layers, old.members, system.members, strict=True):
-            if a.graph is not b.graph or before is not None or members is not None:
-                return Problem(system)
-        kinds, changes = [*map(type, values)], (*map(operator.is_not, values, old.values.values()),)
-        if kinds != self._kinds or np.ndarray in kinds[len(system.equations.parameters) :]:
-            return Problem(system)
-        if changes not in self._updates:
-            self._updates[changes] = self._update({*itertools.compress(system.values, changes)})
-        _ = self.structure  # for the twin to inherit
-        twin = object.__new__(Problem)
-        twin.__dict__ = {**self.__dict__, "system": system, "settings": self.settings.copy()}
-        twin._take_values(self._updates[changes])
-        return twin
+        scalars = settings[:, self.first_scalar_row - c.ROWS :, None]
+        with np.errstate(all="ignore"):
+            for out, constants in [(scalars, self.plan.scalars), (node_constants, self.plan.node_constants)]:
+                for row, constant in enumerate(constants.values()):
+                    if constant.symbols.isdisjoint(columns):
+                        continue
+                    evaluate = self._evaluator(constant)
+                    if _in_exponents(constant).isdisjoint(self.system.values):
+                        out[:, row] = evaluate(values | {**columns})
+                    else:  # NumPy rounds x ** 2.0 in another way where the exponent is an array
+                        for run in range(len(out)):
+                            out[run, row] = evaluate(values | self.values_of(columns, run))
 
     def singular_parameters(self) -> list[str]:
         """Return the parameters behind constants that are not finite, as after a division by zero."""

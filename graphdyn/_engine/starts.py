@@ -17,9 +17,9 @@ def _boxes(system: System) -> np.ndarray:
     return np.array([[box.get(name, (0, 0)) for name in model.variables] for box in own])[system.kinds].T
 
 
-def draw_starts(system: System, seeds: np.ndarray) -> np.ndarray:
+def draw_starts(system: System, seeds: np.ndarray, variables: np.ndarray | slice = slice(None)) -> np.ndarray:
     """Return a start for each seed, as seed x variable x node, uniform in the model's box."""
-    low, high = _boxes(system)
-    keys = draw(draw(seeds, _START_STREAM)[:, None], np.arange(len(low)))
+    low, high = _boxes(system)[:, variables]
+    keys = draw(draw(seeds, _START_STREAM)[:, None], np.arange(len(system.model.variables))[variables])
     uniform = (draw(keys[:, :, None], np.arange(len(system.nodes))) >> 11) * 2.0**-53
     return low + (high - low) * uniform

@@ -9,8 +9,9 @@ from .._engine.batch import Batch
 from .._engine.runtime import control as c
 from .._engine.runtime.threads import available_cores
 from .._errors import InputError
-from .failures import failure
-from .launch import Launch, first_samples, most_at_once
+from .ensemble import Ensemble
+from .failures import failure, may_have_failed
+from .launch import Launch, first_samples, launchable
 from .options import Job
 from .run import Run
 
@@ -33,58 +34,78 @@ def _until_stop(job: Job, run: Run) -> Run:
     return first_samples(run, int(flags.argmax()) + 1) if flags.any() else run
 
 
-def execute(
-    jobs: Sequence[Job], seeds: Sequence[int], lanes: int = 1, threads: int = 1, report: Report | None = None
-) -> list[Run | Exception]:
-    """Run jobs of one outline. `report` is told now and then how many are done, and may raise to cancel.
+class Ended:
+    """The runs of one launch, taken to their ends. A Run is made only when it is asked for.
 
-    Only a large run has any use for `threads`.
+    `are_plain` flags those that are sure to be results with all their samples.
     """
-    size, results = most_at_once(jobs, lanes), list[Run | Exception]()
 
-    def tell(done: float) -> None:
-        if report:
-            report(len(results) + done)
+    def __init__(self, ensembles: Sequence[Ensemble], lanes: int, threads: int, report: Report) -> None:
+        job, samples = ensembles[0].job, ensembles[0].job.schedule.samples
+        limit = _FIRST_STOP_CHECK if job.stop else samples + 1
+        self.launch = Launch(ensembles, lanes, samples, limit, threads)
+        self._results: dict[int, Run | Exception] = {}
+        batch = self.launch.batch
+        while batch.advance():
+            report(batch.progress())
+            for k, recorded in batch.paused().items():
+                run = self._so_far(k, recorded)
+                if isinstance(run, Run) and run.status == "ok":
+                    batch.resume(k, math.ceil(recorded * _STOP_CHECK_GROWTH))
+                else:
+                    self._results[k] = run
+                    batch.stop(k)
+        ends = batch.settings.T
+        is_doubted = may_have_failed(ends, job.schedule.dt is None)
+        self.are_plain = ~is_doubted & (job.stop is None)
+        if job.network._system.watches:  # an event may have ended a run
+            planned = np.repeat([each.job.schedule.t_end for each in ensembles], self.launch.counts)
+            self.are_plain &= ends[c.T_END] == planned
+        for k in np.flatnonzero(~self.are_plain).tolist():
+            end = batch.settings[k].tolist()
+            run = self._results[k] if k in self._results else self._so_far(k, int(end[c.RECORDED]))
+            if is_doubted[k] and isinstance(run, Run):
+                ensemble, place = self.launch.locate(k)
+                run = failure(ensemble.job_of(place), run, end) or run
+            self._results[k] = run
+            self.are_plain[k] = isinstance(run, Run) and run.status == "ok"
 
-    for first in range(0, len(jobs), size):
-        own = slice(first, first + size)
-        results += _execute(jobs[own], seeds[own], lanes, tell, threads)
-    return results
+    def __len__(self) -> int:
+        return len(self.are_plain)
 
-
-def _execute(
-    jobs: Sequence[Job], seeds: Sequence[int], lanes: int, report: Report, threads: int
-) -> list[Run | Exception]:
-    samples = jobs[0].schedule.samples
-    launch = Launch(jobs, seeds, lanes, samples, _FIRST_STOP_CHECK if jobs[0].stop else samples + 1, threads)
-    batch, decided = launch.batch, dict[int, Run | Exception]()
-
-    def so_far(k: int, recorded: int) -> Run | Exception:
-        run = launch.run(k, batch.samples[k, :recorded])
+    def _so_far(self, k: int, recorded: int) -> Run | Exception:
+        run = self.launch.run(k, self.launch.batch.samples[k, :recorded])
         try:
-            return _until_stop(jobs[k], run)
+            return _until_stop(self.launch.locate(k)[0].job, run)
         except Exception as error:  # it is this run's alone; the caller decides whether to raise it
             return error
 
-    while batch.advance():
-        report(batch.progress())
-        for k, recorded in batch.paused().items():
-            run = so_far(k, recorded)
-            if isinstance(run, Run) and run.status == "ok":
-                batch.resume(k, math.ceil(recorded * _STOP_CHECK_GROWTH))
-            else:
-                decided[k] = run
-                batch.stop(k)
-    results = []
-    for k, end in enumerate(batch.settings[:, : c.ROWS].tolist()):
-        run = decided[k] if k in decided else so_far(k, int(end[c.RECORDED]))
-        results.append((isinstance(run, Run) and failure(jobs[k], run, end)) or run)
-    return results
+    def result(self, k: int) -> Run | Exception:
+        """Return a run, or why it is no result."""
+        return self._results.get(k) or self.launch.run(k, self.launch.batch.samples[k])
+
+
+def execute(
+    ensembles: Sequence[Ensemble], lanes: int = 1, threads: int = 1, report: Report | None = None
+) -> Iterator[Ended]:
+    """Run ensembles of one outline. `report` is told now and then how many runs are done, and may raise.
+
+    Only a large run has any use for `threads`.
+    """
+    before = 0
+
+    def tell(done: float) -> None:
+        if report:
+            report(before + done)
+
+    for some in launchable(ensembles, lanes):
+        yield (ended := Ended(some, lanes, threads, tell))
+        before += len(ended)
 
 
 def execute_in_parts(job: Job, seed: int, size: int) -> Iterator[Run]:
     """Run one job, and yield its samples `size` at a time."""
-    launch = Launch([job], [seed], 1, size, size, available_cores())
+    launch = Launch([Ensemble.of_one(job, seed)], 1, size, size, available_cores())
     batch, start, offset, going = launch.batch, launch.starts[0], 0, True
     while going:
         going = batch.advance()

@@ -2,6 +2,9 @@
 
 import math
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from .._engine.runtime import control as c
 from .._engine.step_control.controller import MOST_STEPS
@@ -11,23 +14,33 @@ from .._expressions.operations import whole_exponent
 from .._expressions.properties import is_singular_step
 from .._system.equations import at_source
 from .._system.system import System
+from .ensemble import Ensemble
 from .launch import Launch
 from .options import Job
 from .run import Run
+
+
+def _is_shrinking(end: Any) -> Any:
+    """Return whether a run's last step is far below its mean one. `end` may have a column for each run."""
+    return end[c.PROPOSAL] * end[c.ATTEMPTS] < 0.05 * (end[c.T] - end[c.MARK])
+
+
+def may_have_failed(ends: np.ndarray, is_controlled: bool) -> np.ndarray:
+    """Flag the runs that `failure` must look at, from their last control columns."""
+    return (ends[c.STATUS] != c.FINISHED) | (is_controlled and _is_shrinking(ends))
 
 
 def _blows_up_at_end(job: Job, run: Run, end: list[float]) -> bool:
     """Return whether a run that reached t_end is within its own error of a singularity."""
     schedule = job.schedule
     margin = 10 * max(schedule.rtol, min(schedule.atol, 1e-3)) * (schedule.t_end - schedule.t_start)
-    shrinking = end[c.PROPOSAL] * end[c.ATTEMPTS] < 0.05 * (end[c.T] - end[c.MARK])
-    if schedule.dt is not None or not 0 < end[c.PROPOSAL] < margin or not shrinking:
+    if schedule.dt is not None or not 0 < end[c.PROPOSAL] < margin or not _is_shrinking(end):
         return False
     beyond = schedule.t_end + margin
     schedule = replace(schedule, t_start=schedule.t_end, t_end=beyond, first_sample=beyond, samples=1)
     links = None if run._links is None else run._links[-1]
     further = replace(job, schedule=schedule, start=run._samples[-1], link_start=links, past=run._past)
-    batch = Launch([further], [run.seed], lanes=1, window=1, limit=2).batch
+    batch = Launch([Ensemble.of_one(further, run.seed)], lanes=1, window=1, limit=2).batch
     while batch.advance():
         pass
     return batch.settings[0, c.STATUS] == c.STALLED and math.isfinite(batch.settings[0, c.ERROR])

@@ -11,11 +11,13 @@ from .. import _checks
 from .._engine.evaluator import Evaluator, fastest_rate
 from .._engine.problem import Problem
 from .._errors import InputError
+from .._expressions.expression import Symbol
 from .._system.assembly import assemble, averaged
 from .._system.data import positions, rows_by_node
 from .._system.events import with_events
 from .._system.layers import Layer
 from .._system.noise import Noise, with_noise
+from .._system.parameters import with_values
 from .._system.parts import Model
 from .._system.support import check_supported
 from .._system.system import System
@@ -50,6 +52,7 @@ class Network:
 
     _noise: list[Noise] | None = None  # what `_with_noise` added
     _unwatched: "Network | None" = None  # what `_watching` was called on
+    _origin: tuple[System, Mapping[Symbol, Any]]  # what `_with_values` was called on, and with
 
     def __init__(
         self, node: Model | Mapping[Any, Model], *layers: Layer, nodes: Iterable[Any] | None = None
@@ -130,6 +133,19 @@ class Network:
         watched = from_system(with_events(self._system, events))
         watched._unwatched = self
         return watched
+
+    def _with_values(self, values: Mapping[Symbol, Any]) -> "Network":
+        """Return the network with other values. Its system is made on first use, as few measures need it."""
+        if not values:
+            return self
+        varied = object.__new__(Network)
+        varied._origin, varied._noise = (self._system, values), self._noise
+        varied._unwatched = self._unwatched and self._unwatched._with_values(values)
+        return varied
+
+    @cached_property
+    def _system(self) -> System:
+        return with_values(*self._origin)
 
     @cached_property
     def _problem(self) -> Problem:

@@ -12,7 +12,6 @@ from .._engine.schedule import Schedule
 from .._engine.solvers.implicit import STIFF_METHODS
 from .._engine.solvers.tableaus import METHODS
 from .._errors import InputError
-from .._system.layers import Fixed, Layer
 from .._system.noise import as_processes
 from .._system.support import check_supported
 from .._system.timed_layers import Scheduled
@@ -49,7 +48,7 @@ class Job:
     schedule: Schedule
     start: np.ndarray  # variable x node; NaN is drawn from the seed
     stop: Callable[[Run], Any] | None
-    point: Mapping[str, Any] = field(default_factory=dict)
+    point: Mapping[Any, Any] = field(default_factory=dict)
     link_start: np.ndarray | None = None
     past: Past | None = None
 
@@ -64,7 +63,7 @@ class Job:
         return self.schedule.samples * self.state_bytes
 
 
-def make_job(network: Network, options: Mapping[str, Any], point: Mapping[str, Any] | None = None) -> Job:
+def make_job(network: Network, options: Mapping[str, Any], point: Mapping[Any, Any] | None = None) -> Job:
     """Check a value for each name in `DEFAULTS`."""
     x0, stop = options["x0"], options["stop"]
     if stop is not None and not callable(stop):
@@ -85,34 +84,6 @@ def make_job(network: Network, options: Mapping[str, Any], point: Mapping[str, A
     check_covers_nodes(x0, start, network)
     past = past_of(x0, history, network, schedule) if system.delays else None
     return Job(network, schedule, start, stop, point or {}, links, past)
-
-
-def varied_job(job: Job, network: Network, point: Mapping[str, Any]) -> Job | None:
-    """Return the job that the same options make of another network, if that is sure to differ in no more.
-
-    This must rule out everything about a network that `make_job` reads. It also sets the network's problem.
-    """
-    old, new = job.network._system, network._system
-    before, model = old.model, new.model
-    if (
-        new.equations is not old.equations
-        or (model.variables, model.angles, new.tangents) != (before.variables, before.angles, old.tangents)
-        or (old.watches or new.watches or before.noises or model.noises or before.kinds or model.kinds)
-        or not (new.nodes is old.nodes or new.nodes.equals(old.nodes))
-    ):
-        return None
-    for a, b in zip(old.layers, new.layers, strict=True):
-        if not (type(a) is type(b) is Fixed and a.delay is b.delay is None):
-            return None
-        if job.link_start is not None and not _start_alike(a, b):
-            return None
-    network._problem = job.network._problem.varied(new)
-    return Job(network, job.schedule, job.start, job.stop, point, job.link_start)
-
-
-def _start_alike(old: Layer, new: Layer) -> bool:
-    links = [(layer.coupling.variables, layer.coupling.start) for layer in (old, new)]
-    return old.graph is new.graph and links[0] == links[1]
 
 
 def _noisy(network: Network, options: Mapping[str, Any]) -> tuple[Network, Mapping[str, Any]]:

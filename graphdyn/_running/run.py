@@ -52,7 +52,7 @@ class Run:
     network: Network
     seed: int
     status: str
-    point: Mapping[str, Any]
+    point: Mapping[Any, Any]
     _schedule: Schedule
     _samples: np.ndarray  # time x variable x node
     _offset: int  # the number of the first sample, which is not 0 in the later parts of a stream

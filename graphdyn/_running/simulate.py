@@ -8,6 +8,7 @@ import numpy as np
 from .. import _checks
 from .._engine.runtime.threads import available_cores
 from .._system.parts import Model
+from .ensemble import Ensemble
 from .execute import execute, execute_in_parts
 from .network import Network, as_network
 from .options import DEFAULTS, Job, check_meets_contacts, check_recording_fits, make_job
@@ -108,8 +109,8 @@ def simulate(
     options |= dict(events=events, noise=noise, history=history)
     job, seed = _prepare(system, dict(options, dt=dt, method=method, rtol=rtol, atol=atol), seed)
     check_recording_fits(job)
-    (result,) = execute([job], [seed], threads=available_cores())
-    if isinstance(result, Exception):
+    (ended,) = execute([Ensemble.of_one(job, seed)], threads=available_cores())
+    if isinstance(result := ended.result(0), Exception):
         raise result
     return result
 

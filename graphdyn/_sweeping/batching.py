@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import lru_cache
+from dataclasses import dataclass, field
 
 from .. import _checks
 from .._engine.aggregate.delayed_sums import is_quicker_alone
@@ -10,8 +10,8 @@ from .._engine.batch import working_bytes
 from .._engine.problem import Structure
 from .._engine.runtime.buffers import round_up
 from .._engine.simd.lanes import WIDTH
-from .._running.options import Job
-from .measuring import Row
+from .._running.ensemble import Ensemble
+from .measuring import Group
 
 _BATCHES_PER_WORKER = 3, 6  # at a fixed step, and under error control, where runs differ more in cost
 _BATCH_BYTES = 2**26
@@ -21,33 +21,39 @@ _MOST_WAITING_ROWS, _MOST_WAITING_BYTES = 1024, 2**28
 Kind = tuple[Structure, Hashable]
 
 
-def _kind(job: Job) -> Kind:
+def _kind(ensemble: Ensemble) -> Kind:
     """Return what rows must share to be in one batch."""
-    schedule, problem = job.schedule, job.network._problem
+    job, schedule, problem = ensemble.job, ensemble.job.schedule, ensemble.problem
     stepping = schedule.method, schedule.atols, schedule.dt is None, schedule.samples, job.stop is None
     return problem.structure, (problem.system.model.start, stepping)
 
 
-def _with_kinds(rows: Iterable[Row]) -> Iterator[tuple[Row, Kind]]:
-    """Yield each row with its kind. One that is alone on a new graph joins the others that are."""
-    seen, kind_of = set[int](), lru_cache(maxsize=1)(_kind)  # the trials of a point share their job
-    for kind, alike in itertools.groupby(rows, lambda row: kind_of(row.job)):
+def row_count(groups: Iterable[Group]) -> int:
+    """Return how many rows some groups have."""
+    return sum(len(group.numbers) for group in groups)
+
+
+def _with_kinds(groups: Iterable[Group]) -> Iterator[tuple[Group, Kind]]:
+    """Yield each group with its kind. A row that is alone on a new graph joins the others that are."""
+    seen = set[int]()
+    for kind, alike in itertools.groupby(groups, lambda group: _kind(group.ensemble)):
         (structure, rest), mark = kind, hash(kind)
         first = [*itertools.islice(alike, 2 if structure.graphs and mark not in seen else 0)]
-        if len(first) == 1:
+        if row_count(first) == 1:
             kind = Structure(structure.outline), rest
         seen = seen if len(seen) < _MOST_WAITING_ROWS else set()
         seen.add(mark)
-        yield from ((row, kind) for row in itertools.chain(first, alike))
+        yield from ((group, kind) for group in itertools.chain(first, alike))
 
 
-def batch_size(job: Job, rows: int, left: int, workers: int, most: int) -> int:
-    """Return how many of `rows` jobs like this one to run together: about `most` or fewer, in whole lanes.
+def batch_size(ensemble: Ensemble, rows: int, left: int, workers: int, most: int) -> int:
+    """Return how many of `rows` runs like these to run together: about `most` or fewer, in whole lanes.
 
     The first batches are small, so that the workers start at once, and so are the last, when few rows are
     `left`, so that they end together.
     """
-    nodes, working = job.start.shape[1], working_bytes(job.network._problem)
+    job = ensemble.job
+    nodes, working = job.start.shape[1], working_bytes(ensemble.problem)
     all_lanes = 2 * workers * WIDTH * (job.sample_bytes + working)
     too_large = working > _MOST_LANE_BYTES or (
         all_lanes > _BATCH_BYTES and all_lanes > _checks.spare_memory()
@@ -59,33 +65,46 @@ def batch_size(job: Job, rows: int, left: int, workers: int, most: int) -> int:
     return round_up(max(1, min(share, tapered, most, _BATCH_BYTES // job.sample_bytes)), WIDTH)
 
 
-def lanes_for(batch: list[Row]) -> int:
+def lanes_for(batch: list[Group]) -> int:
     """Return whether a batch is worth a lane for each run, as the number of runs side by side."""
-    if is_quicker_alone(batch[0].job.network._problem):
+    ensemble = batch[0].ensemble
+    if is_quicker_alone(ensemble.problem):
         return 1
-    nodes = batch[0].job.start.shape[1]
-    return WIDTH if len(batch) > (2 if nodes >= WIDTH else 1) else 1
+    return WIDTH if row_count(batch) > (2 if ensemble.job.start.shape[1] >= WIDTH else 1) else 1
 
 
-def batches(rows: Iterable[Row], size_for: Callable[[Job], int]) -> Iterator[list[Row]]:
-    """Group rows by kind, holding back only a bounded number in the hope of company."""
-    waiting: dict[Kind, tuple[list[Row], int, int]] = {}
+@dataclass(slots=True)
+class _Waiting:
+    """A batch that is being filled."""
+
+    size: int
+    rows: int = 0
+    footprint: int = 0
+    groups: list[Group] = field(default_factory=list)
+
+
+def batches(groups: Iterable[Group], size_for: Callable[[Ensemble], int]) -> Iterator[list[Group]]:
+    """Cut and join groups by kind, holding back only a bounded number of rows in the hope of company."""
+    waiting: dict[Kind, _Waiting] = {}
     held_rows = held_bytes = 0
-    for row, kind in _with_kinds(rows):
-        problem = row.job.network._problem
-        if kind not in waiting:
-            waiting[kind] = [], size_for(row.job), 0
-        batch, size, held = waiting[kind]
+    for group, kind in _with_kinds(groups):
+        first, problem = 0, group.ensemble.problem
         # Rows on one graph share its arrays, and the graph in hand is held whatever waits.
-        edges = [(w, problem.edges_visited(k)) for k, w in enumerate(problem.wirings) if w.listed]
-        before = batch[-1].job.network._problem.wirings if batch else []
-        footprint = working_bytes(problem) + 50 * sum(n for w, n in edges if w.per_arc or w not in before)
-        most_bytes = _MOST_WAITING_BYTES + 50 * sum(n for _, n in edges)
-        batch.append(row)
-        waiting[kind] = batch, size, held + footprint
-        held_rows, held_bytes = held_rows + 1, held_bytes + footprint
-        if len(batch) == size or held_rows > size + _MOST_WAITING_ROWS or held_bytes > most_bytes:
-            batch, _, held = waiting.pop(kind if len(batch) == size else next(iter(waiting)))
-            held_rows, held_bytes = held_rows - len(batch), held_bytes - held
-            yield batch
-    yield from (batch for batch, _, _ in waiting.values())
+        edges = [(w, 50 * problem.edges_visited(k)) for k, w in enumerate(problem.wirings) if w.listed]
+        row_bytes, most_bytes = working_bytes(problem), _MOST_WAITING_BYTES + sum(size for _, size in edges)
+        while first < len(group.numbers):
+            if (batch := waiting.get(kind)) is None:
+                size = min(size_for(group.ensemble), _MOST_WAITING_BYTES // row_bytes + 1)
+                batch = waiting[kind] = _Waiting(size)
+            before = batch.groups[-1].ensemble.problem.wirings if batch.groups else []
+            rows = min(batch.size - batch.rows, len(group.numbers) - first)
+            footprint = rows * row_bytes + sum(size for w, size in edges if w.per_arc or w not in before)
+            batch.groups.append(group.part(first, first := first + rows))
+            batch.rows, batch.footprint = batch.rows + rows, batch.footprint + footprint
+            held_rows, held_bytes = held_rows + rows, held_bytes + footprint
+            is_full = batch.rows == batch.size
+            if is_full or held_rows > batch.size + _MOST_WAITING_ROWS or held_bytes > most_bytes:
+                batch = waiting.pop(kind if is_full else next(iter(waiting)))
+                held_rows, held_bytes = held_rows - batch.rows, held_bytes - batch.footprint
+                yield batch.groups
+    yield from (batch.groups for batch in waiting.values())

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._errors import InputError
-from .measuring import Cells, Entry, Key
-from .results import column_names, objects
+from .measuring import Cells, Entry, Key, objects
+from .results import column_names
 
 _NUMBERS = [pa.bool_(), pa.int64(), pa.float64()]  # each can be cast to the later ones
 _BY_KIND = dict(zip("biuf", [pa.bool_(), pa.int64(), pa.int64(), pa.float64()], strict=True))

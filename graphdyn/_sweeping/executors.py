@@ -11,7 +11,7 @@ import cloudpickle
 from .._errors import InputError
 from .._system.parts import Coupling, Model
 from .batching import lanes_for
-from .measuring import Measurer, Outcome, Row
+from .measuring import Group, Measurer, Outcome
 
 _RECOUNT_SECONDS = 2.0
 
@@ -49,8 +49,8 @@ def _pickled(value: Any, what: str) -> bytes:
 
 
 def _work(measurer: bytes, batch: bytes) -> bytes:
-    rows = list(map(Row, *cloudpickle.loads(batch)))
-    return _pickled(cloudpickle.loads(measurer)(rows, lanes_for(rows)), "What a measure returned")
+    groups = cloudpickle.loads(batch)
+    return _pickled(cloudpickle.loads(measurer)(groups, lanes_for(groups)), "What a measure returned")
 
 
 class Remote:
@@ -72,10 +72,9 @@ class Remote:
             self._workers, self._counted = sum(self._client.nthreads().values()), time.monotonic()
         return self._workers
 
-    def submit(self, batch: list[Row]) -> Future[bytes]:
+    def submit(self, batch: list[Group]) -> Future[bytes]:
         """Start a batch. It is one pickle, so that what its rows share is still shared on arrival."""
-        fields = list(zip(*batch, strict=True))  # plain tuples are far quicker to pickle than named ones
-        rows = _pickled(fields, "A network, a swept value or stop")
+        rows = _pickled(batch, "A network, a swept value or stop")
         return self._executor.submit(_work, self._measurer, rows)
 
     @staticmethod

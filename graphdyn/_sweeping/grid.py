@@ -5,7 +5,9 @@ import math
 import numbers
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,6 +45,14 @@ def _occurrences(keys: np.ndarray) -> np.ndarray:
     return pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy()
 
 
+def _checked_name(name: Any) -> Any:
+    if isinstance(name, tuple) and len(name) == 2 and isinstance(name[1], str):
+        return int(name[0]) if isinstance(name[0], np.integer) else name[0], name[1]
+    if not isinstance(name, str):
+        raise InputError(f"The names in over must be text, or (layer_position, name), not {name!r}.")
+    return name
+
+
 @dataclass(frozen=True)
 class Axis:
     """One swept name."""
@@ -56,8 +66,6 @@ class Axis:
     @classmethod
     def of(cls, name: Any, given: Any) -> "Axis":
         """Check a sequence of values, or a mapping of label to value."""
-        if not isinstance(name, str):
-            raise InputError(f"The names in over must be text, not {name!r}.")
         if (
             isinstance(given, str | bytes | set | frozenset | pd.DataFrame)
             or not isinstance(given, Iterable)
@@ -79,16 +87,30 @@ class Axis:
             given if values is not labels else labels, column, values, np.frombuffer(keys, "<u8"), opaque
         )
 
+    @cached_property
+    def objects(self) -> np.ndarray:
+        """The values, as they were given."""
+        return np.fromiter(self.values, object, len(self.values))
+
+    @cached_property
+    def floats(self) -> np.ndarray:
+        """The values as floats; all NaN unless each is a real number."""
+        with suppress(OverflowError):
+            if all(issubclass(kind, numbers.Real) for kind in set(map(type, self.values))):
+                return self.objects.astype(float)
+        return np.full(len(self.values), np.nan)
+
 
 class Grid:
     """The rows of a sweep: each point in turn, with the last name varying fastest, then each trial."""
 
-    def __init__(self, over: Mapping[str, Any] | pd.DataFrame | None, trials: int, carry: str | None) -> None:
+    def __init__(self, over: Mapping[Any, Any] | pd.DataFrame | None, trials: int, carry: Any) -> None:
         if not isinstance(over, Mapping | pd.DataFrame | None):
             raise InputError(
                 f"over must map each name to its values, or be a DataFrame of points, not {over!r}."
             )
-        self.axes = {name: Axis.of(name, values) for name, values in ({} if over is None else over).items()}
+        given = {_checked_name(name): values for name, values in ({} if over is None else over).items()}
+        self.axes = {name: Axis.of(name, values) for name, values in given.items()}
         self.names, self.trials, self.carry = list(self.axes), _checks.count("trials", trials), carry
         shape = [len(axis.values) for axis in self.axes.values()]
         listed = isinstance(over, pd.DataFrame) and bool(shape)
@@ -104,7 +126,8 @@ class Grid:
         # A chain is the points that differ only in the carried name; without one, each point is its own.
         self.chains, self.steps = np.arange(self.points), np.zeros(self.points, int)
         if carry is not None:
-            _checks.known(carry, self.names, "a name in over (the value of carry)")
+            if not (isinstance(carry, tuple) and carry in self.names):
+                _checks.known(carry, self.names, "a name in over (the value of carry)")
             if "step" in self.names:
                 raise InputError("With carry, over cannot use the name 'step', which is a column. Rename it.")
             if listed:
@@ -144,7 +167,7 @@ class Grid:
         }
         return ", ".join([*(f"{name}={reprlib.repr(x)}" for name, x in labels.items()), f"trial {trial}"])
 
-    def point(self, number: int) -> dict[str, Any]:
+    def point(self, number: int) -> dict[Any, Any]:
         """Return the swept values at one point."""
         return {name: axis.values[self.indices[name].item(number)] for name, axis in self.axes.items()}
 
@@ -165,10 +188,10 @@ class Grid:
         over, is_plain = dict[str, Any](), dict[str | None, bool]({None: True})
         for name, axis in self.axes.items():
             is_plain[name] = not axis.opaque and isinstance(axis.values[0], numbers.Real | str)
-            over[name] = [labels.get(name)] if is_plain[name] else axis.given
+            over[name] = [labels.get(str(name))] if is_plain[name] else axis.given
         return Grid(over, 1, self.carry) if is_plain[self.carry] else None
 
-    def columns(self) -> dict[str, Any]:
+    def columns(self) -> dict[Any, Any]:
         """Return the table's columns that say which row is which."""
         points = np.arange(self.points).repeat(self.trials)
         table = {name: axis.labels.array[self.indices[name][points]] for name, axis in self.axes.items()}

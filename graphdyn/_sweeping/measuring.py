@@ -3,15 +3,18 @@
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._errors import InputError, IntegrationError
-from .._running.execute import execute
+from .._running.ensemble import Ensemble
+from .._running.execute import Ended, execute
 from .._running.options import Job
 from .._running.run import Run
+from .._running.run_batch import Batched, CountError, batches_of, value_at
 
 _REPORT_SECONDS = 0.01
 
@@ -42,12 +45,38 @@ class Row(NamedTuple):
     seed: int
 
 
-class Outcome(NamedTuple):
-    """The cells of some rows, their final states if those are to be carried on, and the time they took."""
+class Group(NamedTuple):
+    """Some runs of a sweep, with their places in the table."""
 
+    numbers: np.ndarray
+    ensemble: Ensemble
+
+    def part(self, first: int, last: int) -> "Group":
+        """Return a range of its rows."""
+        is_whole = first == 0 and last >= len(self.numbers)
+        return self if is_whole else Group(self.numbers[first:last], self.ensemble[first:last])
+
+
+class Block(NamedTuple):
+    """Rows that have the same cells, of the same types. A cell that is None has no array."""
+
+    numbers: np.ndarray
+    arrays: dict[Key, np.ndarray | None]
+
+
+class Outcome(NamedTuple):
+    """Some rows' cells, loose or in blocks, the final states that are carried on, and the time taken."""
+
+    numbers: np.ndarray
     cells: dict[int, Cells]
+    blocks: list[Block]
     finals: dict[int, pd.DataFrame]
     seconds: float
+
+
+def objects(values: Sequence[Any]) -> np.ndarray:
+    """Return a flat array of objects, even if they are sequences."""
+    return np.fromiter(values, object, len(values))
 
 
 def _whole_run(run: Run) -> Run:
@@ -76,6 +105,23 @@ def _detached(value: Any) -> Any:
     return (value.copy() if value.ndim else value[()]) if isinstance(value, np.ndarray) else value
 
 
+def _entry(measure: str, key: Any) -> Entry:
+    return Entry(measure, str(key), isinstance(key, str))
+
+
+def _block(numbers: np.ndarray, results: Mapping[str, Any]) -> Block | None:
+    """Return what batched measures gave as a block, if it is all arrays of numbers."""
+    columns: dict[Key, Any] = {}
+    for name, result in results.items():
+        columns |= (
+            {_entry(name, k): x for k, x in result.items()} if isinstance(result, dict) else {name: result}
+        )
+    if not all(type(x) is np.ndarray and x.dtype.kind in "biufc" for x in columns.values()):
+        return None
+    arrays = {key: x.copy() if x.ndim == 1 else objects([*x.copy()]) for key, x in columns.items()}
+    return Block(numbers, {"status": objects(["ok"]).repeat(len(numbers)), **arrays})
+
+
 @dataclass(frozen=True)
 class Measurer:
     """What a worker does with a batch of rows. If they `are_stored`, a fault of the machine ends it."""
@@ -84,9 +130,18 @@ class Measurer:
     keeps_finals: bool
     are_stored: bool
 
+    @cached_property
+    def _batched(self) -> dict[str, Batched]:
+        return {name: measure for name, measure in self.measures.items() if isinstance(measure, Batched)}
+
+    @property
+    def makes_blocks(self) -> bool:
+        """Whether rows can go from the engine to the table as arrays."""
+        return 0 < len(self._batched) == len(self.measures) and not (self.keeps_finals or self.are_stored)
+
     def __call__(
         self,
-        rows: Sequence[Row],
+        groups: Sequence[Group],
         lanes: int,
         threads: int = 1,
         report: Callable[[float], None] | None = None,
@@ -94,19 +149,49 @@ class Measurer:
     ) -> Outcome:
         """Run the rows and measure them. `keep` gets each row as soon as it is measured."""
         began = due = time.perf_counter()
-        numbers, jobs, seeds = zip(*rows, strict=True)
-        cells: dict[int, Cells] = {}
-        finals = {}
-        for number, run in zip(numbers, execute(jobs, seeds, lanes, threads, report), strict=True):
-            if report and (now := time.perf_counter()) > due:
-                report(len(cells))  # a slow measure must not hold up Ctrl-C
-                due = now + _REPORT_SECONDS
-            if self.keeps_finals and isinstance(run, Run):
-                finals[number] = run.final  # before a measure can write to the samples
-            cells[number] = self._cells(run)
-            if keep:
-                keep(number, cells[number], finals.get(number))
-        return Outcome(cells, finals, time.perf_counter() - began)
+        numbers, done = np.concatenate([group.numbers for group in groups]), 0
+        cells, blocks, finals = dict[int, Cells](), list[Block](), dict[int, pd.DataFrame]()
+        for ended in execute([group.ensemble for group in groups], lanes, threads, report):
+            own = numbers[done : (done := done + len(ended))]
+            for k, number in enumerate(own.tolist() if self.keeps_finals else []):
+                if isinstance(run := ended.result(k), Run):
+                    finals[number] = run.final  # before a measure can write to the samples
+            left, measured = self._measure_at_once(ended, own, blocks)
+            for k, number in zip(left.tolist(), own[left].tolist(), strict=True):
+                if report and (now := time.perf_counter()) > due:
+                    report(len(cells))  # a slow measure must not hold up Ctrl-C
+                    due = now + _REPORT_SECONDS
+                cells[number] = self._cells(ended.result(k), measured.get(k, {}))
+                if keep:
+                    keep(number, cells[number], finals.get(number))
+        return Outcome(numbers, cells, blocks, finals, time.perf_counter() - began)
+
+    def _measure_at_once(
+        self, ended: Ended, numbers: np.ndarray, blocks: list[Block]
+    ) -> tuple[np.ndarray, dict[int, dict[str, Any]]]:
+        """Call the batched measures, and add to `blocks` the rows that this completes.
+
+        Return the positions of the others, and the results that they have so far.
+        """
+        is_left, measured = np.ones(len(ended), bool), dict[int, dict[str, Any]]()
+        for chosen, batch in batches_of(ended.launch, ended.are_plain) if self._batched else []:
+            results = {}
+            for name, measure in self._batched.items():
+                try:
+                    results[name] = measure.columns(batch)
+                except CountError as error:
+                    error.add_note(f"In the sweep's measure {name!r}.")
+                    raise
+                except Exception:  # each run is then measured alone, so that only those at fault fail
+                    continue
+            is_complete = self.makes_blocks and len(results) == len(self.measures)
+            if is_complete and (block := _block(numbers[chosen], results)):
+                blocks.append(block)
+                is_left[chosen] = False
+                continue
+            for place, k in enumerate(chosen.tolist()):
+                measured[k] = {name: value_at(columns, place) for name, columns in results.items()}
+        return np.flatnonzero(is_left), measured
 
     def _reason(self, what: str, error: Exception) -> str:
         """Return why a row failed. One that might work another time must not be stored as failed."""
@@ -120,7 +205,7 @@ class Measurer:
             cause = cause.__cause__
         return f"{what} raised {type(error).__name__}: {error}"
 
-    def _cells(self, run: Run | Exception) -> Cells:
+    def _cells(self, run: Run | Exception, measured: Mapping[str, Any]) -> Cells:
         if isinstance(run, Exception):
             if isinstance(run, IntegrationError):
                 return {"status": "diverged", "reason": str(run)}
@@ -128,11 +213,13 @@ class Measurer:
         cells: Cells = {"status": run.status}
         for name, measure in self.measures.items():
             try:
-                result = measure(run)
+                result = measured[name] if name in measured else measure(run)
                 if isinstance(result, pd.Series) and result.index.has_duplicates:
                     raise InputError(
                         "its Series has a label twice, and a column holds one value: use .to_numpy()."
                     )
+            except CountError:
+                raise
             except Exception as error:
                 cells["status"] = "failed"
                 cells.setdefault("reason", self._reason(f"measure {name!r}", error))
@@ -141,7 +228,7 @@ class Measurer:
                 cells[name] = float(result)
             elif isinstance(result, (dict, pd.Series)):
                 for key, value in result.items():
-                    cells[Entry(name, str(key), isinstance(key, str))] = _detached(value)
+                    cells[_entry(name, key)] = _detached(value)
             else:
                 cells[name] = _detached(result)
         return cells

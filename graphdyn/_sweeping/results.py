@@ -7,26 +7,14 @@ makes it the same for any workers, and after any interruption.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .measuring import Cells, Entry, Key
+from .measuring import Block, Cells, Entry, Key, objects
 
 _MOST_LOOSE_ROWS = 8192  # loose cells take several times the memory of a table
-
-
-class Block(NamedTuple):
-    """Rows that have the same cells, of the same types. A cell that is None has no array."""
-
-    numbers: np.ndarray
-    arrays: dict[Key, np.ndarray | None]
-
-
-def objects(values: Sequence[Any]) -> np.ndarray:
-    """Return a flat array of objects, even if they are sequences."""
-    return np.fromiter(values, object, len(values))
 
 
 def _array(values: Sequence[Any]) -> np.ndarray | None:
@@ -96,8 +84,9 @@ class Results:
         self._loose: dict[int, Cells] = {}
         self.blocks: list[Block] = []
 
-    def add(self, cells: Mapping[int, Cells]) -> None:
-        """Take the cells of some rows, by row number."""
+    def add(self, cells: Mapping[int, Cells], whole: Iterable[Block]) -> None:
+        """Take the cells of some rows, by row number, and those of others in blocks."""
+        self.blocks += whole
         self._loose.update(cells)
         if len(self._loose) >= _MOST_LOOSE_ROWS:
             self._compact()

@@ -19,9 +19,8 @@ from .checking.stored import Stored
 from .columns import Schema, labels_to_arrow
 from .folder import Folder
 from .grid import Grid
-from .measuring import key_of
+from .measuring import Block, key_of
 from .recipe import Recipe
-from .results import Block
 from .rows import Rows
 from .writer import HIDDEN, Writer
 
@@ -56,7 +55,7 @@ class Store:
         self._stored = Stored(folder.path, grid, self._header, replay)
         self._labels = {name: labels_to_arrow(axis.labels) for name, axis in grid.axes.items()}
         steps = [] if grid.carry is None else ["step"]
-        self._schema = Schema([*grid.names, *steps, "trial", "seed", "status", "reason"], measures)
+        self._schema = Schema([*map(str, grid.names), *steps, "trial", "seed", "status", "reason"], measures)
         self.noting = self._stored.inputs.noting
 
     def resume(self, rows: Rows) -> tuple[list[Block], np.ndarray]:
@@ -123,7 +122,7 @@ class Store:
     def _leading(self, numbers: np.ndarray) -> dict[str, pa.Array]:
         grid, inputs = self._grid, self._stored.inputs
         points, trials = np.divmod(numbers, grid.trials)
-        labels = {name: column.take(grid.indices[name][points]) for name, column in self._labels.items()}
+        labels = {str(name): x.take(grid.indices[name][points]) for name, x in self._labels.items()}
         columns = {} if grid.carry is None else {"step": grid.steps[points]}
         columns |= {"trial": trials, "seed": self._seeds[numbers], KEY: inputs.keys[numbers]}
         columns |= {NETWORK: inputs.digests[0, numbers], OPTIONS: inputs.digests[1, numbers]}

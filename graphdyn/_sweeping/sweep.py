@@ -17,17 +17,17 @@ from .._storing.files import as_path
 from .._system.parts import Model
 from .executors import check_executor
 from .grid import Grid
-from .measuring import Measurer, Row, checked_measures
+from .measuring import Group, Measurer, checked_measures
 from .recipe import Recipe
 from .results import Results
 from .rows import Rows
 from .workers import Workers, progress_bar
 
 
-def _until_error(rows: Iterable[Row], errors: list[Exception]) -> Iterator[Row]:
+def _until_error(groups: Iterable[Group], errors: list[Exception]) -> Iterator[Group]:
     """End quietly where a row cannot be made, so that the rows before it are still run and stored."""
     try:
-        yield from rows
+        yield from groups
     except Exception as error:
         errors.append(error)
 
@@ -47,13 +47,13 @@ def _warn_of_failures(table: pd.DataFrame) -> None:
 
 def sweep(
     build: Network | Model | Callable[..., Network | Model],
-    over: Mapping[str, Any] | pd.DataFrame | None = None,
+    over: Mapping[Any, Any] | pd.DataFrame | None = None,
     *,
     trials: int = 1,
     measure: Mapping[str, Callable[[Run], Any]] | Callable[[Run], Any] | None = None,
     seed: int | np.random.Generator | None = None,
     paired: bool = False,
-    carry: str | None = None,
+    carry: str | tuple[int, str] | None = None,
     workers: int | None = None,
     progress: bool | None = None,
     store: str | os.PathLike[str] | None = None,
@@ -66,9 +66,10 @@ def sweep(
     Parameters
     ----------
     build : Network, Model or callable
-        The network, or a function from swept names to one. A model takes the swept names that are
-        its parameters. A function gets only the names that it asks for, and may ask for ``rng``,
-        the row's ``np.random.default_rng(seed)``, to make a fresh graph for each trial.
+        The network, or a function from swept names to one. A network or model takes the swept names
+        that are its node or coupling parameters; where a name is not unique, sweep
+        ``(layer_position, name)`` or ``("node", name)``. A function gets only the names that it asks for,
+        and may ask for ``rng``, the row's ``np.random.default_rng(seed)``, for a fresh graph in each trial.
     over : mapping or DataFrame, optional
         Each name maps to a sequence, or to a mapping of label to value, and the names are crossed.
         A DataFrame lists the points instead.
@@ -76,7 +77,7 @@ def sweep(
         The number of runs at each point, each with its own seed.
     measure : mapping, optional
         Each column's name maps to a function of a Run. A dict or Series result spreads over columns.
-        By default, the column ``run`` keeps every Run whole.
+        One made by `batched` gets many runs at once. By default, the column ``run`` keeps every Run whole.
     seed : int or Generator, optional
         A row's seed follows from this one, its point and its trial. `simulate` with the row's seed
         replays it bit for bit. The sweep's own is kept in ``table.attrs["seed"]``.
@@ -147,7 +148,8 @@ def sweep(
             seed = stored_seed(folder) if seed is None else seed
         seed = _checks.seed(seed)
         seeds = columns["seed"] = grid.seeds(seed, paired)
-        rows, done, keep, check = Rows(grid, recipe, seeds), np.zeros(grid.rows, bool), None, None
+        rows = Rows(grid, recipe, seeds, by_point=store is not None)
+        done, keep, check = np.zeros(grid.rows, bool), None, None
         if store is not None:
             replay = Replay(measurer, executor, workers) if verify else None
             stored = Store(folder, grid, recipe, seeds, {"seed": seed, "paired": paired}, measures, replay)
@@ -158,11 +160,10 @@ def sweep(
         pool = stack.enter_context(Workers(measurer, executor, workers, bar, keep, check))
         for numbers in grid.stages():
             numbers = numbers[~done[numbers]]
-            todo = (
-                rows.at(numbers) if store is None else _until_error(stored.noting(rows.at(numbers)), errors)
-            )
+            todo = rows.groups(numbers)
+            todo = todo if store is None else _until_error(stored.noting(todo), errors)
             for outcome in pool.run(todo, len(numbers)):
-                results.add(outcome.cells)
+                results.add(outcome.cells, outcome.blocks)
                 rows.carry_on(outcome.finals)
             if errors:
                 raise errors[0]

@@ -10,14 +10,15 @@ from typing import Any
 from tqdm.auto import tqdm
 
 from .._engine.runtime.threads import available_cores
-from .._running.options import Job
-from .batching import batch_size, batches, lanes_for
+from .._running.ensemble import Ensemble
+from .batching import batch_size, batches, lanes_for, row_count
 from .executors import Remote
-from .measuring import Keep, Measurer, Outcome, Row
+from .measuring import Group, Keep, Measurer, Outcome
 
 _POLL_SECONDS = 0.2
 _HANDOVER_SECONDS = 1e-5  # lets waiting workers have the interpreter now, and not in 5 ms
-_MOST_ROWS, _MOST_SHIPPED_ROWS = 512, 8192
+_MOST_ROWS = 512
+_MOST_BULK_ROWS = 8192  # where a batch is sent to another process, or measured all at once
 _PACED_SECONDS = 0.7  # for one batch, whose runs cannot be stored or shown until it ends
 
 
@@ -44,7 +45,7 @@ class Workers:
         self._cores, self._owns_pool = available_cores(), executor is None
         self._pool = ThreadPoolExecutor(self._count(), "graphdyn") if executor is None else executor
         self._is_paced = keep is not None or not is_local
-        self._most_rows = 1 if self._is_paced else _MOST_ROWS
+        self._most_rows = 1 if self._is_paced else _MOST_BULK_ROWS if measurer.makes_blocks else _MOST_ROWS
         self._pending: set[Future[Any]] = set()
         self._ended: queue.SimpleQueue[tuple[Future[Any], Outcome | BaseException]] = queue.SimpleQueue()
         self._cancelled = threading.Event()
@@ -65,15 +66,15 @@ class Workers:
     def _count(self) -> int:
         return self._given or (self._remote and self._remote.workers()) or self._cores
 
-    def run(self, rows: Iterable[Row], count: int) -> Iterator[Outcome]:
+    def run(self, groups: Iterable[Group], count: int) -> Iterator[Outcome]:
         """Yield the outcomes of `count` rows as they are ready, taking new rows only as there is room."""
         left, threads = count, max(1, self._count() // max(count, 1))  # idle workers help with large runs
 
-        def size_for(job: Job) -> int:
-            return batch_size(job, count, left, self._count(), self._most_rows)
+        def size_for(ensemble: Ensemble) -> int:
+            return batch_size(ensemble, count, left, self._count(), self._most_rows)
 
-        for batch in batches(rows, size_for):
-            left -= len(batch)
+        for batch in batches(groups, size_for):
+            left -= row_count(batch)
             future = (
                 self._remote.submit(batch) if self._remote else self._pool.submit(self._work, batch, threads)
             )
@@ -86,8 +87,8 @@ class Workers:
         while self._pending:
             yield from self._collect()
 
-    def _work(self, batch: list[Row], threads: int) -> Outcome:
-        first = batch[0].number
+    def _work(self, batch: list[Group], threads: int) -> Outcome:
+        first = batch[0].numbers.item(0)
 
         def report(done: float) -> None:
             if self._cancelled.is_set():
@@ -117,11 +118,11 @@ class Workers:
             self._pending.remove(future)
             if isinstance(outcome, BaseException):
                 raise outcome
-            self._under_way.pop(next(iter(outcome.cells)), None)
-            self._finished += len(outcome.cells)
+            self._under_way.pop(outcome.numbers.item(0), None)
+            self._finished += len(outcome.numbers)
             if self._is_paced:
-                most = _MOST_SHIPPED_ROWS if self._remote else _MOST_ROWS
-                self._most_rows = min(most, int(len(outcome.cells) * _PACED_SECONDS / outcome.seconds))
+                most = _MOST_BULK_ROWS if self._remote else _MOST_ROWS
+                self._most_rows = min(most, int(len(outcome.numbers) * _PACED_SECONDS / outcome.seconds))
             yield outcome
         self._bar.update(int(self._finished + sum(self._under_way.copy().values())) - self._bar.n)
 

@@ -14,8 +14,8 @@ import pyarrow as pa
 from .._storing.files import InUseError
 from .columns import Kind, Schema, check_storable, kind_of, to_arrow
 from .folder import Folder
-from .measuring import Cells
-from .results import Block, blocks
+from .measuring import Block, Cells
+from .results import blocks
 
 # Columns that each part has for resuming. They are not in the folder's schema, so pandas leaves them out.
 HIDDEN = "graphdyn."

@@ -1,6 +1,7 @@
 """Measures of a run: distances between nodes, phases, clusters and the time to synchronise.
 
 Angles are compared as points on the unit circle. Nodes that lack a variable are left out.
+The metrics that give one number also take the batch of a `graphdyn.batched` measure, and give an array.
 """
 
 from ._clusters import clusters

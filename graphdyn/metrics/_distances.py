@@ -10,7 +10,7 @@ import pandas as pd
 from .. import _checks
 from .._running.run import Run
 from ._arithmetic import GapSums, blocks, chords, gap_sums
-from ._signal import Signal, signal
+from ._signal import Signal, for_each_run, signal
 
 _HOLD = 0.05  # of the samples; a shorter closing spell may be a chance crossing
 
@@ -72,6 +72,7 @@ def trajectories(x: Signal) -> np.ndarray:
     return points.reshape(count, -1)
 
 
+@for_each_run
 def rms_distance(
     run: Run, variable: str | None = None, *, relative: bool = True, nodes: Iterable[Any] | None = None
 ) -> float:
@@ -79,8 +80,9 @@ def rms_distance(
 
     Parameters
     ----------
-    run : Run
+    run : Run or RunBatch
         Every sample counts, so leave the approach to synchrony out with ``transient=``.
+        A batch gives an array, with a value for each run.
     variable : str, optional
         By default, the model's first.
     relative : bool
@@ -127,6 +129,7 @@ def rms_distance_matrix(
     return pd.DataFrame(squareform(distances), x.nodes, x.nodes.view(), copy=False)
 
 
+@for_each_run
 def time_to_sync(
     run: Run,
     variable: str | None = None,

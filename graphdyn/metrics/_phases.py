@@ -12,7 +12,7 @@ from ._arithmetic import blocks, gap_sums, turns_between
 from ._orbits import orbit_phases
 from ._rings import ring_order
 from ._sampling import SamplingError
-from ._signal import Signal, checked_run, over_time, signal, signal_pair
+from ._signal import Signal, checked_run, for_each_run, over_time, signal, signal_pair
 from ._waveforms import OffCentreError, waveform_phases
 
 Source = str | tuple[str, str] | None
@@ -99,6 +99,7 @@ def order_parameter(run: Run, variable: Source = None, nodes: Iterable[Any] | No
     return over_time(run, np.minimum(np.hypot(1 - means[0], means[1]), 1), "order_parameter")
 
 
+@for_each_run
 def winding_number(run: Run, variable: Source = None, nodes: Iterable[Any] | None = None) -> int:
     """Return how many turns the phase makes once around a ring of nodes, at the end of the run.
 

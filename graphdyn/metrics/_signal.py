@@ -1,9 +1,10 @@
 """One variable of a run on some of its nodes, as metrics and plots take it."""
 
+import functools
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,13 @@ import pandas as pd
 from .. import _checks
 from .._errors import InputError
 from .._running.run import Run
+from .._running.run_batch import RunBatch
 from .._system.data import positions
 
 _JITTER = 10  # tolerances: how far error control lets a resting solution wander
 _SMALL_MOTION = 0.01  # of the range of starts
+
+Options = ParamSpec("Options")
 
 
 @dataclass(frozen=True)
@@ -61,9 +65,32 @@ class Signal:
 
 def checked_run(run: Any) -> Run:
     """Refuse anything but a Run."""
+    if isinstance(run, RunBatch):
+        raise InputError(
+            "Only the metrics that give one number take a batch. Use this one without gd.batched."
+        )
     if not isinstance(run, Run):
         raise InputError(f"run must be a Run, as gd.simulate returns, not a {type(run).__name__}.")
     return run
+
+
+def for_each_run(
+    metric: Callable[Concatenate[Run, Options], Any],
+) -> Callable[Concatenate[Any, Options], Any]:
+    """Let a metric that gives one number take a batch, and give an array."""
+
+    @functools.wraps(metric)
+    def either(run: Any, *args: Any, **options: Any) -> Any:
+        if not isinstance(run, RunBatch):
+            return metric(run, *args, **options)
+        given, named = [*map(_reusable, args)], {name: _reusable(x) for name, x in options.items()}
+        return np.array([metric(each, *given, **named) for each in run])
+
+    return either
+
+
+def _reusable(argument: Any) -> Any:
+    return list(argument) if isinstance(argument, Iterator) else argument
 
 
 def node_positions(run: Run, nodes: Any) -> np.ndarray:

@@ -9,12 +9,13 @@ import pandas as pd
 from .. import _checks
 from .._errors import InputError
 from .._running.run import Run
+from .._running.run_batch import RunBatch
 from .._system.data import check_order_is_plain, frozen, per_node
 from ._arithmetic import blocks, gap_sums, wrapped
 from ._signal import Signal, checked_run, over_time, signal
 
 
-def amplitude(run: Run, variable: str | None = None, *, nodes: Iterable[Any] | None = None) -> float:
+def amplitude(run: Run | RunBatch, variable: str | None = None, *, nodes: Iterable[Any] | None = None) -> Any:
     """Return the largest absolute value over all nodes and samples. For an angle it is at most pi.
 
     It tells attractors apart where `rms_distance`, whose arguments it shares, cannot.
@@ -24,6 +25,11 @@ def amplitude(run: Run, variable: str | None = None, *, nodes: Iterable[Any] | N
     >>> gd.metrics.amplitude(gd.simulate(gd.models.cnn_cell(), t_end=1, x0=[-2]), "x")
     2.0
     """
+    if isinstance(run, RunBatch):
+        x, network = signal(run[0], variable, nodes), run[0].network
+        values = run.states[..., network.variables.index(x.variable)]
+        values = values if x.nodes.equals(network.nodes) else values[..., network.nodes.get_indexer(x.nodes)]
+        return np.abs(wrapped(values) if x.is_angle else values).max(axis=(1, 2))
     x = signal(run, variable, nodes)
     parts = (wrapped(x.values[block]) if x.is_angle else x.values[block] for block in blocks(x.values))
     return max(float(np.abs(part).max()) for part in parts)

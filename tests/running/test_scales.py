@@ -7,6 +7,7 @@ from scipy.integrate import solve_ivp
 import graphdyn as gd
 import topologies as tp
 from graphdyn._engine.runtime import control as c
+from graphdyn._running.ensemble import Ensemble
 from graphdyn._running.launch import Launch
 from graphdyn._running.options import DEFAULTS, make_job
 
@@ -24,7 +25,9 @@ def in_logs(slopes, start, times):
 
 def steps_tried(system, **options):
     network = system if isinstance(system, gd.Network) else gd.Network(system)
-    batch = Launch([make_job(network, DEFAULTS | options | {"samples": 1})], [1], 1, 1, 2).batch
+    batch = Launch(
+        [Ensemble.of_one(make_job(network, DEFAULTS | options | {"samples": 1}), 1)], 1, 1, 2
+    ).batch
     while batch.advance():
         pass
     assert batch.settings[0, c.STATUS] == c.FINISHED and batch.settings[0, c.MARK] == 0

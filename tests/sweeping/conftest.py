@@ -29,9 +29,9 @@ def ran(monkeypatch):
 
     seeds, execute, replay = [], measuring.execute, Replay._cells
 
-    def counting(jobs, batch_seeds, *args):
-        seeds.extend(batch_seeds)
-        return execute(jobs, batch_seeds, *args)
+    def counting(ensembles, *args):
+        seeds.extend(seed for each in ensembles for seed in each.seeds.tolist())
+        return execute(ensembles, *args)
 
     def uncounted(*args):
         before, cells = len(seeds), replay(*args)

@@ -31,7 +31,7 @@ def _by_kernel(node: Expr, *operands: Any) -> Any:
     blocks = -(-size // WIDTH)
     buffers = {x: vectors(blocks) for x in (*step.symbols, _RESULT)}
     for symbol in step.symbols:
-        buffers[symbol].ravel()[:size] = operands[stand_ins.index(symbol)]
+        buffers[symbol].ravel()[:size] = np.broadcast_to(operands[stand_ins.index(symbol)], shape).ravel()
     _kernel(step).call(range(blocks), buffers, pitch=blocks).callable()()
     return buffers[_RESULT].ravel()[:size].reshape(shape)[()]
 

@@ -47,7 +47,11 @@ class Header:
 
     def __init__(self, grid: Grid, recipe: Recipe, settings: Form, measures: Form) -> None:
         self._grid, self._given, self._measures = grid, recipe.given, measures
-        self._settings = {**settings, "carry": grid.carry, "over": sorted(grid.names)}
+        self._settings = {
+            **settings,
+            "carry": grid.carry and str(grid.carry),
+            "over": sorted(map(str, grid.names)),
+        }
         self._unsure, self._earlier = set[str](), dict[int, Form]()
         self.form: Form = self._described() | {"digests": _DIGESTS}
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..._running.options import Job
 from ..fingerprints import Digester, digest
 from ..grid import Grid
-from ..measuring import Row
+from ..measuring import Group, Row
 from ..writer import HIDDEN
 from .header import value_name
 
@@ -41,13 +41,10 @@ class Inputs:
             self._last = job, network, options
         return network, options ^ self._points.item(row.number // self._trials)
 
-    def noting(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """Pass rows on, and note what each is made from."""
-        job, end, trials = None, 0, self._trials
-        for row in rows:
-            if row.number >= end or row.job is not job:
-                # A job that two trials share is shared by the rest of their point.
-                end = (row.number // trials + 1) * trials if row.job is job else row.number + 1
-                self.digests[0, row.number : end], self.digests[1, row.number : end] = self.of(row)
-                job = row.job
-            yield row
+    def noting(self, groups: Iterable[Group]) -> Iterator[Group]:
+        """Pass on rows that were made by point, and note what each is made from."""
+        for group in groups:
+            numbers, ensemble = group
+            row = Row(numbers.item(0), ensemble.job, ensemble.seeds.item(0))
+            self.digests[0, numbers], self.digests[1, numbers] = self.of(row)
+            yield group

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..measuring import Cells, Entry, Measurer, Row
-from ..results import Block
+from ..._running.ensemble import Ensemble
+from ..measuring import Block, Cells, Entry, Group, Measurer, Row
 from ..workers import Workers, progress_bar
 
 _REPEATS = 8
@@ -85,8 +85,11 @@ class Replay:
 
     def _cells(self, rows: Sequence[Row], measures: Mapping[str, Callable[..., Any]]) -> dict[int, Cells]:
         measurer = replace(self.measurer, measures=measures, keeps_finals=False)
+        groups = [Group(np.array([number]), Ensemble.of_one(job, seed)) for number, job, seed in rows]
         with Workers(measurer, self.executor, self.workers, progress_bar(len(rows), 0, False)) as pool:
-            return {number: x for outcome in pool.run(rows, len(rows)) for number, x in outcome.cells.items()}
+            return {
+                number: x for outcome in pool.run(groups, len(rows)) for number, x in outcome.cells.items()
+            }
 
     def differences(
         self, rows: Sequence[Row], blocks: Sequence[Block], tolerance: Tolerance, spares_chaos: bool

@@ -19,8 +19,7 @@ from ..._expressions.operations import JUMPS
 from ..._running.network import state_frame
 from ..columns import Kind, from_arrow, labels_to_arrow
 from ..grid import Grid
-from ..measuring import Row, key_of
-from ..results import Block
+from ..measuring import Block, Row, key_of
 from ..rows import Rows
 from ..writer import FINAL, LAYOUT
 from .header import Form, Header, has_own_digests, is_of_this_version
