@@ -128,5 +128,6 @@ def many_rows() -> Rows:
 def batched_rows() -> Rows:
     measure = {"amplitude": gd.batched(gd.metrics.amplitude)}
     assert _study(0.01, 64, measure=measure).equals(_study(0.01, 64))
-    job = partial(_study, 0.01, 1_000_000 // 32, measure=measure)
-    yield compare("1,000,000 runs of one step, with a batched measure", job, {}, calls=2, within=1.5)
+    for steps, options in [("one RK4 step", {"dt": 0.01}), ("error control to t = 0.01", {})]:
+        job = partial(_study, 0.01, 1_000_000 // 32, measure=measure, **options)
+        yield compare(f"1,000,000 runs with a batched measure, {steps}", job, {}, calls=2, within=1.5)

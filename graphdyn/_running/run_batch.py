@@ -37,10 +37,14 @@ class RunBatch:
     """
 
     def __init__(
-        self, samples: np.ndarray, run_at: Callable[[int], Run], points: Callable[[], dict[Any, np.ndarray]]
+        self,
+        samples: np.ndarray,
+        starts: np.ndarray,
+        run_at: Callable[[int], Run],
+        points: Callable[[], dict[Any, np.ndarray]],
     ) -> None:
         self.t, self.states = run_at(0).t, samples.transpose(0, 1, 3, 2)
-        self._run_at, self._points = run_at, points
+        self._starts, self._run_at, self._points = starts, run_at, points
 
     @cached_property
     def points(self) -> pd.DataFrame:
@@ -95,12 +99,13 @@ def batches_of(launch: Launch, are_whole: np.ndarray) -> Iterator[tuple[np.ndarr
     for first, last in itertools.pairwise([0, *breaks, len(ensembles)]):
         own, job = slice(launch.firsts[first], launch.firsts[last]), ensembles[first].job
         if len(chosen := own.start + np.flatnonzero(are_whole[own])):
-            nodes = samples[own if are_whole[own].all() else chosen, :, : job.start.size]
+            rows = own if are_whole[own].all() else chosen  # a slice copies nothing
+            nodes, starts = samples[rows, :, : job.start.size], launch.starts[rows]
             nodes = nodes.reshape(*nodes.shape[:2], *job.start.shape)
             if (absent := job.network._system.absent) is not None:
-                nodes[:, :, absent] = np.nan
+                nodes[:, :, absent], starts = np.nan, np.where(absent, np.nan, starts)
             points = partial(_points, ensembles, chosen)
-            yield chosen, RunBatch(nodes, partial(_run_among, launch, chosen), points)
+            yield chosen, RunBatch(nodes, starts, partial(_run_among, launch, chosen), points)
 
 
 class CountError(InputError):
@@ -140,7 +145,8 @@ class Batched:
     def __call__(self, run: Run | RunBatch) -> Any:
         if isinstance(run, RunBatch):
             return self.function(run)
-        alone = RunBatch(run._samples[None], [run].__getitem__, partial(_repeated, run.point, 1))
+        points = partial(_repeated, run.point, 1)
+        alone = RunBatch(run._samples[None], run._start[None], [run].__getitem__, points)
         return value_at(self.columns(alone), 0)
 
 

@@ -9,17 +9,18 @@ import pandas as pd
 
 from .. import _checks
 from .._running.run import Run
+from .._running.run_batch import RunBatch
 from ._arithmetic import GapSums, blocks, chords, gap_sums
-from ._signal import Signal, for_each_run, signal
+from ._signal import Signal, per_run, signal, signals
 
 _HOLD = 0.05  # of the samples; a shorter closing spell may be a chance crossing
 
 
 class Spread(NamedTuple):
-    """How a signal's values scatter."""
+    """How a signal's values scatter, in one run or in each of a batch."""
 
     distances: np.ndarray  # at each sample, the RMS over pairs of nodes
-    scale: float  # the standard deviation over nodes and times; infinite at rest, so that ratios are 0
+    scale: Any  # the standard deviation over nodes and times; infinite at rest, so that ratios are 0
 
 
 def spread(x: Signal, points: np.ndarray | None = None) -> Spread:
@@ -27,37 +28,38 @@ def spread(x: Signal, points: np.ndarray | None = None) -> Spread:
 
     `points` are the `trajectories` of the last samples, if they are at hand. They spare angles their sines.
     """
-    samples, count = x.values.shape
+    *runs, samples, count = x.values.shape
     known = points.shape[1] // 2 if x.is_angle and points is not None else 0
     # Differences from the first node lose nothing to an offset or to the common motion.
-    early = x.values[: samples - known]
+    early = x.values[..., : samples - known, :].reshape(-1, count)
     sums = gap_sums(early, early[:, :1], x.is_angle)
     if points is not None and known:
         parts = np.hstack([sums.parts, np.einsum("ij->j", points).reshape(2, known)])
         sums = GapSums(parts, 2 * parts[0])
-    means = sums.parts / count
-    variances = np.maximum(sums.squares / count - np.einsum("ij,ij->j", means, means), 0)
-    drift = x.values[:, 0] - x.values[0, 0]
+    means, squares = sums.parts.reshape(2, *runs, samples) / count, sums.squares.reshape(*runs, samples)
+    variances = np.maximum(squares / count - (means[0] ** 2 + means[1] ** 2), 0)
+    drift = x.values[..., 0] - x.values[..., :1, 0]
     centres = np.exp(1j * drift) * (1 - means[0] + 1j * means[1]) if x.is_angle else drift + means[0]
-    scale = math.sqrt(variances.mean() + centres.var())
+    scale = np.sqrt(variances.mean(axis=-1) + centres.var(axis=-1))
     distances = np.sqrt(variances * (2 * count / max(count - 1, 1)))
-    if x.is_rest(scale, x.values[-1, 0]):
-        return Spread(distances, math.inf)
-    is_locked = x.run.network.layers and distances.max() <= 2 * distances.min()
-    return Spread(distances, max(scale, _least_scale(x)) if is_locked else scale)
+    is_rest = x.is_rest(scale[..., None], x.values[..., -1, :1])[..., 0]
+    is_locked = ~is_rest & bool(x.run.network.layers) & (distances.max(axis=-1) <= 2 * distances.min(axis=-1))
+    if is_locked.any():
+        scale = np.where(is_locked, np.maximum(scale, _least_scale(x)), scale)
+    return Spread(distances, per_run(np.where(is_rest, math.inf, scale)))
 
 
-def _least_scale(x: Signal) -> float:
+def _least_scale(x: Signal) -> Any:
     """Return a yardstick for locked nodes. Without motion, the standard deviation is their own distance."""
     if x.is_angle:
         return 1  # as in a frame in which they turn
-    last = x.values[-1]
-    if not (
-        x.is_rest(abs(x.values[0] - last), last).all() and x.is_rest(np.ptp(x.values, axis=0), last).all()
-    ):
+    last = x.values[..., -1, :]
+    rests = x.is_rest(abs(x.values[..., 0, :] - last), last).all(axis=-1)
+    if not rests.any():
         return 0
-    starts = x.run._start[x.run.network.variables.index(x.variable)]
-    return float(min(max(np.nanstd(starts), np.ptp(x.start_range) / math.sqrt(12)), abs(last.mean())))
+    rests &= x.is_rest(np.ptp(x.values, axis=-2), last).all(axis=-1)
+    usual = np.maximum(np.nanstd(x.starts, axis=-1), np.ptp(x.start_range) / math.sqrt(12))
+    return np.where(rests, np.minimum(usual, abs(last.mean(axis=-1))), 0)
 
 
 def trajectories(x: Signal) -> np.ndarray:
@@ -72,10 +74,13 @@ def trajectories(x: Signal) -> np.ndarray:
     return points.reshape(count, -1)
 
 
-@for_each_run
 def rms_distance(
-    run: Run, variable: str | None = None, *, relative: bool = True, nodes: Iterable[Any] | None = None
-) -> float:
+    run: Run | RunBatch,
+    variable: str | None = None,
+    *,
+    relative: bool = True,
+    nodes: Iterable[Any] | None = None,
+) -> Any:
     """Return the root mean square of x_i - x_j, over all pairs of nodes and all samples.
 
     Parameters
@@ -98,8 +103,8 @@ def rms_distance(
     >>> gd.metrics.rms_distance(run, "x"), gd.metrics.rms_distance(run, "x", relative=False)
     (2.0, 4.0)
     """
-    distances, scale = spread(signal(run, variable, nodes))
-    return math.sqrt(np.mean(distances**2)) / (scale if relative else 1)
+    distances, scale = spread(signals(run, variable, nodes))
+    return per_run(np.sqrt(np.mean(distances**2, axis=-1)) / (scale if relative else 1))
 
 
 def rms_distance_matrix(
@@ -129,15 +134,14 @@ def rms_distance_matrix(
     return pd.DataFrame(squareform(distances), x.nodes, x.nodes.view(), copy=False)
 
 
-@for_each_run
 def time_to_sync(
-    run: Run,
+    run: Run | RunBatch,
     variable: str | None = None,
     *,
     tolerance: float = 0.01,
     relative: bool = True,
     nodes: Iterable[Any] | None = None,
-) -> float:
+) -> Any:
     """Return the time of the sample from which the RMS distance between nodes stays within `tolerance`.
 
     Parameters
@@ -164,8 +168,9 @@ def time_to_sync(
     inf
     """
     tolerance = _checks.positive("tolerance", tolerance)
-    distances, scale = spread(signal(run, variable, nodes))
-    apart = np.flatnonzero(distances > tolerance * (max(scale, distances[0]) if relative else 1))
-    first = apart[-1] + 1 if len(apart) else 0
-    needed = 1 if run.status == "stopped" else math.ceil(_HOLD * len(distances))
-    return float(run.t[first]) if len(distances) - first >= needed else math.inf
+    distances, scale = spread(x := signals(run, variable, nodes))
+    limit = tolerance * (np.maximum(scale, distances[..., 0])[..., None] if relative else 1)
+    samples = distances.shape[-1]
+    first = np.max((distances > limit) * np.arange(1, samples + 1), axis=-1)
+    needed = 1 if x.run.status == "stopped" else math.ceil(_HOLD * samples)
+    return per_run(np.where(samples - first >= needed, np.append(run.t, math.inf)[first], math.inf))

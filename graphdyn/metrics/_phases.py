@@ -1,6 +1,6 @@
 """The phase of each node, and the measures that are built on it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,12 @@ import pandas as pd
 
 from .._errors import InputError
 from .._running.run import Run
+from .._running.run_batch import RunBatch
 from ._arithmetic import blocks, gap_sums, turns_between
 from ._orbits import orbit_phases
 from ._rings import ring_order
 from ._sampling import SamplingError
-from ._signal import Signal, checked_run, for_each_run, over_time, signal, signal_pair
+from ._signal import Signal, checked_run, over_time, signal, signal_pair
 from ._waveforms import OffCentreError, waveform_phases
 
 Source = str | tuple[str, str] | None
@@ -99,8 +100,7 @@ def order_parameter(run: Run, variable: Source = None, nodes: Iterable[Any] | No
     return over_time(run, np.minimum(np.hypot(1 - means[0], means[1]), 1), "order_parameter")
 
 
-@for_each_run
-def winding_number(run: Run, variable: Source = None, nodes: Iterable[Any] | None = None) -> int:
+def winding_number(run: Run | RunBatch, variable: Source = None, nodes: Iterable[Any] | None = None) -> Any:
     """Return how many turns the phase makes once around a ring of nodes, at the end of the run.
 
     Parameters
@@ -123,6 +123,9 @@ def winding_number(run: Run, variable: Source = None, nodes: Iterable[Any] | Non
     >>> gd.metrics.winding_number(gd.simulate(ring, t_end=50, x0=np.arange(12.0)))
     2
     """
+    if isinstance(run, RunBatch):
+        nodes = list(nodes) if isinstance(nodes, Iterator) else nodes
+        return np.array([winding_number(each, variable, nodes) for each in run])
     x, is_instant = _phases(run, variable, ring_order(checked_run(run).network) if nodes is None else nodes)
     phases = x.values[-1:] if is_instant else x.later_half().values
     # The differences around a ring sum to 0, so the wrapped ones sum to the turns that wrapping takes off.

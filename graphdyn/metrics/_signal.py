@@ -1,10 +1,9 @@
 """One variable of a run on some of its nodes, as metrics and plots take it."""
 
-import functools
 import reprlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Concatenate, ParamSpec
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,17 +17,19 @@ from .._system.data import positions
 _JITTER = 10  # tolerances: how far error control lets a resting solution wander
 _SMALL_MOTION = 0.01  # of the range of starts
 
-Options = ParamSpec("Options")
-
 
 @dataclass(frozen=True)
 class Signal:
-    """The samples of one variable. `values` is time x node, and may be a view of the run's own."""
+    """The samples of one variable. `values` is time x node, and may be a view of the run's own.
+
+    From `signals`, it and `starts` may have a first axis for the runs of a batch; `run` is then the first.
+    """
 
     run: Run
     variable: str
     nodes: pd.Index
     values: np.ndarray
+    starts: np.ndarray  # of all the nodes
 
     @property
     def is_angle(self) -> bool:
@@ -58,8 +59,8 @@ class Signal:
         if not within_tolerance.any():
             return within_tolerance
         # A large offset widens the tolerance, so the motion must also be small beside the starts.
-        starts = self.run._start[self.run.network.variables.index(self.variable)]
-        reach = 0 if self.is_angle else np.maximum(np.nanmax(starts) - level, level - np.nanmin(starts))
+        low, high = (f(self.starts, axis=-1, keepdims=self.starts.ndim > 1) for f in (np.nanmin, np.nanmax))
+        reach = 0 if self.is_angle else np.maximum(high - level, level - low)
         return within_tolerance & (motion <= _SMALL_MOTION * np.maximum(reach, np.ptp(self.start_range)))
 
 
@@ -72,25 +73,6 @@ def checked_run(run: Any) -> Run:
     if not isinstance(run, Run):
         raise InputError(f"run must be a Run, as gd.simulate returns, not a {type(run).__name__}.")
     return run
-
-
-def for_each_run(
-    metric: Callable[Concatenate[Run, Options], Any],
-) -> Callable[Concatenate[Any, Options], Any]:
-    """Let a metric that gives one number take a batch, and give an array."""
-
-    @functools.wraps(metric)
-    def either(run: Any, *args: Any, **options: Any) -> Any:
-        if not isinstance(run, RunBatch):
-            return metric(run, *args, **options)
-        given, named = [*map(_reusable, args)], {name: _reusable(x) for name, x in options.items()}
-        return np.array([metric(each, *given, **named) for each in run])
-
-    return either
-
-
-def _reusable(argument: Any) -> Any:
-    return list(argument) if isinstance(argument, Iterator) else argument
 
 
 def node_positions(run: Run, nodes: Any) -> np.ndarray:
@@ -120,7 +102,23 @@ def signal(run: Run, variable: str | None, nodes: Any = None) -> Signal:
         if lacking.all():
             raise InputError(f"None of these nodes has the variable {variable!r}: choose other nodes.")
         labels, values = labels[~lacking], values.compress(~lacking, axis=1)
-    return Signal(run, variable, labels, values)
+    return Signal(run, variable, labels, values, run._start[network.variables.index(variable)])
+
+
+def signals(runs: Run | RunBatch, variable: str | None, nodes: Any) -> Signal:
+    """Return the `signal` of a run, or those of a batch as one."""
+    if not isinstance(runs, RunBatch):
+        return signal(runs, variable, nodes)
+    x = signal(runs[0], variable, nodes)
+    labels, row = x.run.network.nodes, x.run.network.variables.index(x.variable)
+    values = runs.states[..., row]
+    values = values if x.nodes.equals(labels) else values.take(labels.get_indexer(x.nodes), axis=-1)
+    return replace(x, values=values, starts=runs._starts[:, row])
+
+
+def per_run(values: Any) -> Any:
+    """Return a batch's results as they are, and a single run's as a float."""
+    return values if np.ndim(values) else float(values)
 
 
 def signal_pair(run: Run, first: str, second: str, nodes: Any = None) -> tuple[Signal, Signal]:

@@ -12,7 +12,7 @@ from .._running.run import Run
 from .._running.run_batch import RunBatch
 from .._system.data import check_order_is_plain, frozen, per_node
 from ._arithmetic import blocks, gap_sums, wrapped
-from ._signal import Signal, checked_run, over_time, signal
+from ._signal import Signal, checked_run, over_time, signal, signals
 
 
 def amplitude(run: Run | RunBatch, variable: str | None = None, *, nodes: Iterable[Any] | None = None) -> Any:
@@ -26,10 +26,8 @@ def amplitude(run: Run | RunBatch, variable: str | None = None, *, nodes: Iterab
     2.0
     """
     if isinstance(run, RunBatch):
-        x, network = signal(run[0], variable, nodes), run[0].network
-        values = run.states[..., network.variables.index(x.variable)]
-        values = values if x.nodes.equals(network.nodes) else values[..., network.nodes.get_indexer(x.nodes)]
-        return np.abs(wrapped(values) if x.is_angle else values).max(axis=(1, 2))
+        x = signals(run, variable, nodes)
+        return np.abs(wrapped(x.values) if x.is_angle else x.values).max(axis=(1, 2))
     x = signal(run, variable, nodes)
     parts = (wrapped(x.values[block]) if x.is_angle else x.values[block] for block in blocks(x.values))
     return max(float(np.abs(part).max()) for part in parts)

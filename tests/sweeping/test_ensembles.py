@@ -193,6 +193,21 @@ def test_scalar_metrics_take_a_batch(name):
     assert at_once.equals(gd.sweep(two_layers(), over, measure=measure, **options))
 
 
+@pytest.mark.parametrize("samples", [1, 37])
+def test_a_batch_tells_rest_from_motion_in_each_run(samples):
+    network = gd.Network(decay(level=[1, 1, 1, 1, 1.5]), gd.Fixed(RING, gd.couplings.diffusive("x")))
+    over = {"rate": [1e-3, 2, 1e3], "strength": [0, 1, 1e3], "x0": {"even": [1] * 5, "odd": [1, 5, 3, 0, 9]}}
+    measure = {
+        "all": gd.metrics.rms_distance,
+        "some": lambda run: gd.metrics.rms_distance(run, nodes=[0, 3]),
+        "time": gd.metrics.time_to_sync,
+    }
+    options = {"t_end": 20, "transient": 15, "samples": samples, "seed": 1}
+    at_once = gd.sweep(network, over, measure={k: gd.batched(x) for k, x in measure.items()}, **options)
+    assert at_once.equals(gd.sweep(network, over, measure=measure, **options))
+    assert 0 < (at_once["some"] == 0).sum() < len(at_once)
+
+
 def test_a_batch_of_mixed_models_has_gaps_where_a_node_lacks_a_variable():
     network = gd.Network({"a": decay, "b": gd.models.kuramoto()})
     measure = {
