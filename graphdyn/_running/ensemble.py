@@ -75,6 +75,8 @@ def _value_columns(alike: Sequence[Ensemble]) -> dict[Symbol, np.ndarray]:
 
 def columns_of(ensembles: Sequence[Ensemble]) -> list[Columns]:
     """Return the runs as the engine takes them. Neighbours that share a problem and a schedule are joined."""
+    if len(ensembles) == 1 and not (ensembles[0].like or ensembles[0].values):
+        return [Columns(ensembles[0].problem, ensembles[0].job.schedule, len(ensembles[0]), {})]
     joined = []
     for (problem, schedule, _), group in itertools.groupby(
         ensembles, lambda each: (each.problem, each.job.schedule, each.values.keys())

@@ -57,11 +57,11 @@ class Ended:
                     batch.stop(k)
         ends = batch.settings.T
         is_doubted = may_have_failed(ends, job.schedule.dt is None)
-        self.are_plain = ~is_doubted & (job.stop is None)
+        self.are_plain = ~is_doubted if job.stop is None else np.zeros_like(is_doubted)
         if job.network._system.watches:  # an event may have ended a run
             planned = np.repeat([each.job.schedule.t_end for each in ensembles], self.launch.counts)
             self.are_plain &= ends[c.T_END] == planned
-        for k in np.flatnonzero(~self.are_plain).tolist():
+        for k in (~self.are_plain).nonzero()[0].tolist():
             end = batch.settings[k].tolist()
             run = self._results[k] if k in self._results else self._so_far(k, int(end[c.RECORDED]))
             if is_doubted[k] and isinstance(run, Run):

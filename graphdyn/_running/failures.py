@@ -27,7 +27,8 @@ def _is_shrinking(end: Any) -> Any:
 
 def may_have_failed(ends: np.ndarray, is_controlled: bool) -> np.ndarray:
     """Flag the runs that `failure` must look at, from their last control columns."""
-    return (ends[c.STATUS] != c.FINISHED) | (is_controlled and _is_shrinking(ends))
+    is_cut_short = ends[c.STATUS] != c.FINISHED
+    return is_cut_short | _is_shrinking(ends) if is_controlled else is_cut_short
 
 
 def _blows_up_at_end(job: Job, run: Run, end: list[float]) -> bool:

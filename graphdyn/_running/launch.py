@@ -22,17 +22,23 @@ def _fill_starts(ensembles: Sequence[Ensemble], seeds: np.ndarray) -> np.ndarray
     first = ensembles[0]
     given = [each.job.start[None] if each.starts is None else each.starts for each in ensembles]
     starts = np.concatenate(given) if len(given) > 1 else given[0]  # it may be large
-    gaps = np.flatnonzero(np.isnan(starts).any(axis=(0, 2)))
-    if len(starts) < len(seeds) or len(gaps):
+    missing = np.isnan(starts)
+    if len(starts) < len(seeds):
         repeats = [[len(each)] if each.starts is None else [1] * len(each) for each in ensembles]
         starts = starts.repeat(np.concatenate(repeats), axis=0)
-    if len(gaps):
-        if first.job.network.node.kinds:  # which model a node has may differ from job to job
-            drawn = np.concatenate([draw_starts(x.job.network._system, x.seeds, gaps) for x in ensembles])
-        else:
-            drawn = draw_starts(first.job.network._system, seeds, gaps)
-        for k, variable in enumerate(gaps):
-            np.copyto(starts[:, variable], drawn[:, k], where=np.isnan(starts[:, variable]))
+    if not missing.any():
+        return starts
+    gaps = missing.any(axis=(0, 2))
+    variables = slice(None) if gaps.all() else gaps
+    if first.job.network.node.kinds:  # which model a node has may differ from job to job
+        drawn = np.concatenate([draw_starts(x.job.network._system, x.seeds, variables) for x in ensembles])
+    else:
+        drawn = draw_starts(first.job.network._system, seeds, variables)
+    if missing.all():
+        return drawn
+    starts = starts.copy() if starts is given[0] else starts
+    for k, variable in enumerate(np.flatnonzero(gaps)):
+        np.copyto(starts[:, variable], drawn[:, k], where=np.isnan(starts[:, variable]))
     return starts
 
 
@@ -61,7 +67,7 @@ class Launch:
         self.counts = [*map(len, ensembles)]
         self.firsts = [0, *itertools.accumulate(self.counts)]
         self._has_delays = bool(first.network._system.delays)
-        self.seeds = np.concatenate([each.seeds for each in ensembles]).astype(np.uint64)
+        self.seeds = np.concatenate([each.seeds for each in ensembles], dtype=np.uint64, casting="unsafe")
         self.starts = _fill_starts(ensembles, self.seeds)
         flat = self.starts.reshape(len(self.seeds), -1)
         if first.link_start is not None:

@@ -9,8 +9,7 @@ import numpy as np
 
 from .. import _checks
 from .._errors import InputError
-from .._expressions.expression import Symbol, find
-from .._expressions.operations import JUMPS
+from .._expressions.expression import Symbol
 from .._running.network import Network, as_network
 from .._running.options import DEFAULTS, Job, check_meets_contacts, check_recording_fits, make_job
 from .._running.run import Run
@@ -126,12 +125,12 @@ class Recipe:
     def symbols_in_columns(self, job: Job) -> dict[Any, Symbol] | None:
         """Return the symbol of each swept parameter; None if other values or starts may change a job more."""
         system, is_model = job.network._system, isinstance(self.given["build"], Model)
-        # The method is chosen by the network's rate under switching, and by a noise's jumps.
+        # The method is chosen by the network's rate under switching, and by how rough a noise's strength is.
         is_by_rate = (
             system.switching and job.schedule.dt is None and not isinstance(self.given["method"], str)
         )
-        is_by_jumps = system.model.noises and find(system.equations.expressions, *JUMPS)
-        if (self.parameters and (is_by_rate or is_by_jumps)) or (
+        is_by_noise = any(callable(x) for noise in job.network._noise or [] for x in noise.strengths.values())
+        if (self.parameters and (is_by_rate or is_by_noise)) or (
             self.names_in_start and (system.link_rows or system.delays)
         ):
             return None

@@ -97,6 +97,12 @@ def test_the_method_under_switching_follows_each_rows_values():
     assert table["value"].tolist() == ["ssprk3", "dopri5"]
 
 
+def test_the_method_under_noise_follows_each_rows_values():
+    noise = gd.Noise({"x": lambda x, level: np.tanh(level * x)}, calculus="ito")
+    options = {"t_end": 0.1, "dt": 0.01, "noise": noise, "measure": lambda run: run.options["method"]}
+    assert gd.sweep(decay, {"level": [0.1, 100]}, **options)["value"].tolist() == ["heun", "euler"]
+
+
 def test_a_network_takes_per_node_values_and_starts_from_a_function():
     network, over = (
         gd.Network(decay(rate=0), nodes=["a", "b"]),
