@@ -170,7 +170,7 @@ def time_to_sync(
     tolerance = _checks.positive("tolerance", tolerance)
     distances, scale = spread(x := signals(run, variable, nodes))
     limit = tolerance * (np.maximum(scale, distances[..., 0])[..., None] if relative else 1)
-    samples = distances.shape[-1]
-    first = np.max((distances > limit) * np.arange(1, samples + 1), axis=-1)
+    apart, samples = distances > limit, distances.shape[-1]
+    first = (samples - apart[..., ::-1].argmax(axis=-1)) * apart.any(axis=-1)
     needed = 1 if x.run.status == "stopped" else math.ceil(_HOLD * samples)
-    return per_run(np.where(samples - first >= needed, np.append(run.t, math.inf)[first], math.inf))
+    return per_run(np.where(samples - first >= needed, run.t.take(first, mode="clip"), math.inf))
