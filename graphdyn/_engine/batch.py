@@ -101,8 +101,8 @@ class Batch(Runs):
             working_bytes(problem) + 30 * sum(map(problem.edges_visited, range(len(problem.wirings))))
         )
         differing, stepper, self._key = differing_layers(problems), None, None
-        if differing:
-            problems = [part.problem for part in parts for _ in range(part.runs)]
+        by_lane = [part for part in parts[:lanes] for _ in range(min(part.runs, lanes))]  # of the first runs
+        problems = [part.problem for part in by_lane]
         alike = shared_scalars(problem, self.settings, lanes)
         if work <= pool.MOST_BYTES and not problem.system.delays:
             outline, graphs = problem.structure
@@ -122,7 +122,7 @@ class Batch(Runs):
         if stepper is None or not stepper.rhs.load_graphs(problems):
             own = {k: LaneGraphs(problems, k) for k in differing}
             fusion = choose_fusion(problem, lanes, own, alike)
-            stepping = stepping_of([part.problem for part in parts], [part.schedule for part in parts])
+            stepping = stepping_of(problems, [part.schedule for part in by_lane])
             rhs = RightHandSide(problem, lanes, capacities, own, fusion, stepping)
             stepper = Stepper(SOLVERS[schedule.method](rhs), self._controlled, threads, dict(schedule.atols))
         self._stepper = stepper
