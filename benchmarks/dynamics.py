@@ -129,6 +129,7 @@ def _edge_delays(n: int, runs: int, steps: int, dt: float = 0.01) -> Row:
             [peers.delayed_hopf_numba(weights, lags, start, mu, 1.0, dt, steps)[:, 0] for mu in mus]
         )
 
+    peers.delayed_hopf_numba(weights, lags, start, 0.1, 1.0, dt, 1)  # compiles
     job = partial(_finals, build, mus, x0=start, t_end=steps * dt, dt=dt, method="euler")
     work = f"{runs} × {n} Hopf nodes, all pairs, {steps:,} Euler steps"
     return compare(
