@@ -122,7 +122,7 @@ class Batch(Runs):
         if stepper is None or not stepper.rhs.load_graphs(problems):
             own = {k: LaneGraphs(problems, k) for k in differing}
             fusion = choose_fusion(problem, lanes, own, alike)
-            stepping = stepping_of(problems, [part.schedule for part in by_lane])
+            stepping = stepping_of(problems, [part.schedule for part in by_lane], pasts)
             rhs = RightHandSide(problem, lanes, capacities, own, fusion, stepping)
             stepper = Stepper(SOLVERS[schedule.method](rhs), self._controlled, threads, dict(schedule.atols))
         self._stepper = stepper

@@ -68,7 +68,7 @@ def batch_size(ensemble: Ensemble, rows: int, left: int, workers: int, most: int
 def lanes_for(batch: list[Group]) -> int:
     """Return whether a batch is worth a lane for each run, as the number of runs side by side."""
     ensemble = batch[0].ensemble
-    if is_quicker_alone(ensemble.problem):
+    if is_quicker_alone(ensemble.problem, (each.ensemble.job for each in batch)):
         return 1
     return WIDTH if row_count(batch) > (2 if ensemble.job.start.shape[1] >= WIDTH else 1) else 1
 

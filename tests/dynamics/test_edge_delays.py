@@ -138,6 +138,24 @@ def test_rows_parts_and_files_replay(case, replays, tmp_path):
     replays(diffusing(DELAYS * (LAGS > 1), *others), tmp_path, t_end=4, samples=20, **options)
 
 
+@pytest.mark.parametrize("method", ["euler", "heun", "rk4"])
+@pytest.mark.parametrize("whole", [True, False])
+def test_rows_that_take_the_same_steps_replay(method, whole):
+    rng = np.random.default_rng(1)
+    weights, lags = rng.random((40, 40)) / 40, rng.integers(0, 40, (40, 40))
+    both = gd.coupling(lambda source, target: {"y": source.y - target.y, "x": source.x + source.y})
+    layer = gd.Fixed(weights, both, delay=lags * (0.01 if whole else 0.0123))
+    spring = gd.model(lambda x, y, *, k=1.0: (y, -k * x))
+    options = dict(t_end=1.505, dt=0.01, method=method, history={"x": 1, "y": 2}, x0={"x": rng.random(40)})
+    for stop in [None, lambda run: run["y"][0] < 0]:
+        table = gd.sweep(
+            lambda k: gd.Network(spring(k=k), layer), {"k": range(13)}, workers=1, stop=stop, **options
+        )
+        for row in table.itertuples():
+            alone = gd.simulate(gd.Network(spring(k=row.k), layer), stop=stop, **options)
+            np.testing.assert_array_equal(alone.states, row.run.states)
+
+
 def test_rows_with_their_own_steps_and_ends_replay():
     network, options = (
         diffusing(LAGS * 0.02),

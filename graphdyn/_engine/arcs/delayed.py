@@ -7,6 +7,7 @@ import numpy as np
 from ..runtime.control import SAME_TIME
 
 _TILE = 128  # targets, whose sums stay in the first cache
+_SOURCE_TILE = 16  # sources, whose pasts in eight runs stay in the second
 
 
 class Arcs(NamedTuple):
@@ -59,3 +60,16 @@ def by_stride(
     backs = np.array([np.floor(x) + 1 if stage else np.ceil(x) for stage, x in zip(stages, ago, strict=True)])
     reach = np.minimum(backs, most_steps).astype(np.int32)  # what lies further back is all before time 0
     return DelayedArcs(arcs.chosen(order), delays[order], bounds, reach, backs - ago)
+
+
+def by_target(delayed: DelayedArcs) -> tuple[np.ndarray, np.ndarray]:
+    """Return an order that groups the arcs of the longest stride by target, and where the groups start.
+
+    The other arcs follow by falling stride, so each target's arcs come as they do in a window.
+    """
+    (sources, targets, _), bounds = delayed.arcs, delayed.bounds
+    keys = (sources // _SOURCE_TILE * (targets.max() + np.int64(1)) + targets)[bounds[-2] :]
+    order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+    starts = np.r_[np.flatnonzero(np.diff(keys[order], prepend=-1)), len(order)]
+    others = [np.arange(*bounds[level : level + 2]) for level in range(len(bounds) - 3, -1, -1)]
+    return np.concatenate([bounds[-2] + order, *others]), starts

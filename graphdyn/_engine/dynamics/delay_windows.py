@@ -225,7 +225,7 @@ def _visit_due_arcs(window: Window, stages: int, dt: float) -> None:
 
 
 @inlined
-def _place_of(times: Vector, t: float, slack: float) -> int:
+def place_of(times: Vector, t: float, slack: float) -> int:
     """Return the first lane that holds a time, or WIDTH."""
     for k in range(WIDTH):
         if abs(lane_of(times, k) - t) <= slack:
@@ -241,7 +241,7 @@ def _visit_all_arcs(control: Vectors, lane: int, window: Window, stage: int) -> 
         time = stage_time(control, control[c.T], control[c.T_NEXT], splat(flat(window.fractions)[k]))
         flat(rows)[TIMES * WIDTH + k] = lane_of(time, lane)
     times = minimum(rows[TIMES], splat(lane_of(rows[TIMES], WIDTH - 1)))  # at a switch, H is the last step's
-    rows[STAGE_TIMES] = rows[TIMES] = times if _place_of(times, now, 0.0) < WIDTH else splat(now)
+    rows[STAGE_TIMES] = rows[TIMES] = times if place_of(times, now, 0.0) < WIDTH else splat(now)
     rows[SIDE] = where(rows[TIMES] == lane_of(control[c.T], lane), JUST_AFTER, 0.0)
     rows[WANTED], cursor[STAGE], cursor[REACH] = splat(1.0), stage, -1
     cursor[FIRST], cursor[LAST] = window.bounds[0], window.bounds[len(STRIDES)]
@@ -263,10 +263,10 @@ def bring_sums(control: Vectors, lane: int, ring: Ring, grid: Grid, window: Wind
     if grid.stages and lane_of(control[c.H], lane) == dt:
         if cursor[VISITED] != cursor[STEPS]:
             _visit_due_arcs(window, grid.stages, dt)
-        stage = _place_of(fma(window.fractions[0], dt, t), now, 4 * c.SAME_TIME * (t + dt))
+        stage = place_of(fma(window.fractions[0], dt, t), now, 4 * c.SAME_TIME * (t + dt))
         if stage < grid.stages:
             cursor[RESULT] = stage * window.size * WIDTH + cursor[STEPS] % WIDTH
             return
-    if _place_of(rows[STAGE_TIMES], now, 0.0) == WIDTH:
+    if place_of(rows[STAGE_TIMES], now, 0.0) == WIDTH:
         _visit_all_arcs(control, lane, window, grid.stages)
-    cursor[RESULT] = grid.stages * window.size * WIDTH + _place_of(rows[STAGE_TIMES], now, 0.0)
+    cursor[RESULT] = grid.stages * window.size * WIDTH + place_of(rows[STAGE_TIMES], now, 0.0)
