@@ -58,7 +58,11 @@ def batch_size(ensemble: Ensemble, rows: int, left: int, workers: int, most: int
     too_large = working > _MOST_LANE_BYTES or (
         all_lanes > _BATCH_BYTES and all_lanes > _checks.spare_memory()
     )
-    if too_large or (nodes >= WIDTH and rows < workers * WIDTH // 4):
+    if (
+        too_large
+        or is_quicker_alone(ensemble.problem, [job])
+        or (nodes >= WIDTH and rows < workers * WIDTH // 4)
+    ):
         return 1
     share = -(-rows // (_BATCHES_PER_WORKER[job.schedule.dt is None] * workers))
     tapered = min(WIDTH + 3 * (rows - left), 2 * left // (3 * workers))
