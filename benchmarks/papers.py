@@ -6,7 +6,7 @@ import graphdyn as gd
 import topologies as tp
 
 from ._harness import Rows, case, compare
-from ._systems import end, ends
+from ._systems import end, ends, sweep
 from .peers import papers as peers
 
 
@@ -80,4 +80,19 @@ def scans() -> Rows:
         lambda: cells()[:, 0, 0],
         {"Numba": lambda: peers.mackey_glass(gains, 340, 0.05, 20_000)},
         atol=1e-6,
+    )
+
+
+@case
+def lone_grid() -> Rows:
+    a, c = np.linspace(0.05, 0.25, 100), np.linspace(2, 8, 100)
+    peers.rossler(a, c, 0.01, 1)  # compiles it
+    options = {"t_end": 50, "dt": 0.01, "samples": 1, "x0": [1, 1, 0]}
+    measure = {"x": gd.batched(lambda runs: runs.states[:, 0, 0, 0])}
+    yield compare(
+        "a lone Rössler system on a 100 × 100 grid, 5,000 RK4 steps",
+        lambda: sweep(gd.models.rossler(), {"a": a, "c": c}, measure=measure, **options)["x"].to_numpy(),
+        {"Numba, vectorised by hand": lambda: peers.rossler(a, c, 0.01, 5000).ravel()},
+        atol=1e-8,
+        faster=0.6,
     )

@@ -1,7 +1,7 @@
 """The short programs that a researcher would write for some standard jobs."""
 
 import numpy as np
-from numba import njit
+from numba import njit, prange
 from scipy.integrate import solve_ivp
 
 
@@ -75,4 +75,34 @@ def mackey_glass(gains: np.ndarray, lag: int, dt: float, steps: int) -> np.ndarr
         for k in range(lag, lag + steps):
             x[k + 1] = x[k] + dt * (gain * x[k - lag] / (1 + x[k - lag] ** 10) - 0.1 * x[k])
         finals[i] = x[-1]
+    return finals
+
+
+@njit(fastmath=True, inline="always")
+def _rossler_step(x: float, y: float, z: float, a: float, c: float, h: float) -> tuple[float, float, float]:
+    x1, y1, z1 = -y - z, x + a * y, 0.2 + z * (x - c)
+    p, q, r = x + h / 2 * x1, y + h / 2 * y1, z + h / 2 * z1
+    x2, y2, z2 = -q - r, p + a * q, 0.2 + r * (p - c)
+    p, q, r = x + h / 2 * x2, y + h / 2 * y2, z + h / 2 * z2
+    x3, y3, z3 = -q - r, p + a * q, 0.2 + r * (p - c)
+    p, q, r = x + h * x3, y + h * y3, z + h * z3
+    x4, y4, z4 = -q - r, p + a * q, 0.2 + r * (p - c)
+    return (
+        x + h / 6 * (x1 + 2 * (x2 + x3) + x4),
+        y + h / 6 * (y1 + 2 * (y2 + y3) + y4),
+        z + h / 6 * (z1 + 2 * (z2 + z3) + z4),
+    )
+
+
+@njit(fastmath=True, parallel=True)
+def rossler(a_values: np.ndarray, c_values: np.ndarray, dt: float, steps: int) -> np.ndarray:
+    """The final x from (1, 1, 0) on an a x c grid, by RK4. The inner loop runs over points, so that it is vectorised."""
+    finals = np.empty((len(a_values), len(c_values)))
+    for row in prange(len(a_values)):
+        a, c = a_values[row], c_values.copy()
+        x, y, z = np.ones(len(c)), np.ones(len(c)), np.zeros(len(c))
+        for _ in range(steps):
+            for i in range(len(c)):
+                x[i], y[i], z[i] = _rossler_step(x[i], y[i], z[i], a, c[i], dt)
+        finals[row] = x
     return finals

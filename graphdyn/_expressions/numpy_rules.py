@@ -30,9 +30,8 @@ def _logaddexp(a: Expr, b: Expr) -> Expr:
 
 
 def _exprel(x: Expr) -> Expr:
-    series = 1 + x * (
-        1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120)))
-    )  # the quotient's slope cancels near 0
+    # Near 0, the quotient's slope would cancel.
+    series = 1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120))))
     return op.where(op.less(op.absolute(x), 1e-3), series, op.expm1(x) / x)
 
 

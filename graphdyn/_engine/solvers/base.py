@@ -22,10 +22,7 @@ class Solver(ABC):
     first_slope: np.ndarray  # at `state`, once a step with an error estimate has been tried
     interpolant: Interpolant
     blocks_keep_time = False  # whether `in_place` moves the time on between its steps
-    block_steps: tuple[int, ...] = (
-        32,
-        8,
-    )  # how many steps `in_place` takes at once in a small run, by choice
+    block_steps: tuple[int, ...] = (32, 8)  # how many steps `in_place` is best given in a small run
 
     def __init__(self, rhs: RightHandSide) -> None:
         self.rhs, self.scratch = rhs, vectors(rhs.size, zeroed=False)
