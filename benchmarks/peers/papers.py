@@ -96,7 +96,7 @@ def _rossler_step(x: float, y: float, z: float, a: float, c: float, h: float) ->
 
 @njit(fastmath=True, parallel=True)
 def rossler(a_values: np.ndarray, c_values: np.ndarray, dt: float, steps: int) -> np.ndarray:
-    """The final x from (1, 1, 0) on an a x c grid, by RK4. The inner loop runs over points, so that it is vectorised."""
+    """The final x from (1, 1, 0) on an a x c grid. The inner loop runs over points, to be vectorised."""
     finals = np.empty((len(a_values), len(c_values)))
     for row in prange(len(a_values)):
         a, c = a_values[row], c_values.copy()
