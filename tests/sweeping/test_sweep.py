@@ -1,5 +1,6 @@
 import _thread
 import itertools
+import signal
 import threading
 import time
 import warnings
@@ -216,7 +217,10 @@ def test_progress_goes_to_standard_error(progress, shown, capsys):
     assert output.out == "" and ("20/20" in output.err) == shown
 
 
-def test_ctrl_c_ends_an_endless_sweep_and_its_threads(ring, wait_for, ran):
+def test_ctrl_c_ends_an_endless_sweep_and_its_threads(ring, wait_for, ran, request):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
+
     def interrupt():
         wait_for(lambda: ran)
         time.sleep(0.1)
